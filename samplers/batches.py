@@ -1,0 +1,65 @@
+"""A call's reads, run batch after batch on whichever device was asked for."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from samplers.annealing import Outcome, Plan, anneal
+from samplers.arguments import InitialStates
+from samplers.compiler import clock
+from samplers.noise import read_keys
+from samplers.reads import Batch
+
+
+@dataclass(frozen=True)
+class Job:
+    """What to draw. With ``num_reads=None``, batches follow each other until the deadline."""
+
+    plan: Plan
+    initial: InitialStates
+    num_reads: int | None
+    batch_size: int
+    seed: int
+    descend: bool = False
+    interrupt: Callable[[], Any] | None = None
+
+
+def run_batches(
+    job: Job, new_batch: Callable[[np.ndarray, np.ndarray], Batch]
+) -> tuple[list[tuple[np.ndarray, np.ndarray]], Outcome]:
+    """Return the samples and energies of each batch, and how the last one went.
+
+    ``new_batch`` takes the reads' given states and their keys.
+    """
+    results: list[tuple[np.ndarray, np.ndarray]] = []
+    first, wanted = 0, job.num_reads or math.inf
+    while True:
+        count = int(min(job.batch_size, wanted - first))
+        with new_batch(job.initial.rows(first, count), read_keys(job.seed, first, count)) as batch:
+            outcome = anneal(batch, job.plan)
+            if outcome.stopped_by == "time_limit" and results:
+                break  # beside finished reads, half-cooled ones would only skew the statistics
+            if batch.keep_best:
+                batch.return_to_best()
+            while job.descend and batch.descend():
+                pass
+            samples, energies = batch.results()
+        if job.interrupt is not None:
+            for read in range(1, count + 1):
+                if job.interrupt():
+                    samples, energies, outcome.stopped_by = (
+                        samples[:read],
+                        energies[:read],
+                        "interrupt_function",
+                    )
+                    break
+        results.append((samples, energies))
+        first += count
+        if not outcome.stopped_by and first < wanted and clock() >= job.plan.deadline:
+            outcome.stopped_by = "time_limit"
+        if outcome.stopped_by or first >= wanted:
+            break
+    return results, outcome

@@ -1,0 +1,72 @@
+"""How kernels are compiled, and a clock that stands still while they are."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numba.core import event
+
+Kernel = Callable[..., Any]
+
+
+def kernel(function: Kernel, **options: Any) -> Kernel:
+    """Compile ``function`` on first use. It runs without the GIL and is cached on disk."""
+    options |= {"nogil": True, "error_model": "numpy"}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # numba found no folder that it may write to
+        return numba.njit(**options)(function)
+
+
+# Reference counts on array arguments are atomic operations, which would outweigh a whole update.
+# Code compiled without them cannot allocate.
+INLINE = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
+
+
+def hot_kernel(function: Kernel) -> Kernel:
+    """Compile a kernel that allocates nothing."""
+    return kernel(function, _nrt=False)
+
+
+def inline(function: Kernel) -> Kernel:
+    """Compile a piece of a hot kernel into its callers."""
+    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **INLINE)(function)
+
+
+class _ThreadTimes(threading.local):
+    depth = 0
+    started = 0.0
+    total = 0.0
+
+
+class _CompileTimer(event.Listener):
+    """Sums the time that each thread spends compiling or loading from the cache."""
+
+    def __init__(self) -> None:
+        self.times = _ThreadTimes()
+
+    def on_start(self, event: event.Event) -> None:
+        if self.times.depth == 0:
+            self.times.started = time.perf_counter()
+        self.times.depth += 1
+
+    def on_end(self, event: event.Event) -> None:
+        self.times.depth -= 1
+        if self.times.depth == 0:
+            self.times.total += time.perf_counter() - self.times.started
+
+
+_timer = _CompileTimer()
+event.register("numba:compiler_lock", _timer)
+
+
+def compile_seconds() -> float:
+    """Seconds that this thread has spent on compilation so far."""
+    return _timer.times.total
+
+
+def clock() -> float:
+    """Seconds on a monotonic clock that leaves out this thread's compilation."""
+    return time.perf_counter() - compile_seconds()

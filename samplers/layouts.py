@@ -1,0 +1,180 @@
+"""Three ways for a block of lanes to know its local fields.
+
+The field of variable ``v`` is its linear bias plus its couplings to the bits that are set: what
+setting ``v`` costs. A bit is stored as an int8 of 0 or -1, in ``bits[block, variable, lane]``.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import overload
+
+from samplers.compiler import INLINE, inline
+from samplers.packing import Packed
+from samplers.vectors import (
+    aligned_zeros,
+    convert,
+    count_bits,
+    element_bytes,
+    fill,
+    from_mask,
+    lane_count,
+    load,
+    load_strided,
+    lowest_bit,
+    not_unrolled,
+    store,
+    to_mask,
+    where,
+)
+
+
+class Recounted(NamedTuple):
+    """Fields are summed afresh from the neighbours' bits.
+
+    With many int8 lanes some lane flips at nearly every step, and reading the neighbours then
+    moves half the bytes that updating them would.
+    """
+
+    bits: np.ndarray
+    starts: np.ndarray
+    neighbours: np.ndarray
+    couplings: np.ndarray
+    linear: np.ndarray
+
+
+class Sparse(NamedTuple):
+    """``fields[block, variable, lane]`` is kept current, so a refused flip costs one load."""
+
+    bits: np.ndarray
+    starts: np.ndarray
+    neighbours: np.ndarray
+    couplings: np.ndarray
+    shared: np.ndarray  # the further field that each variable adds to its own; see `cliques`
+    fields: np.ndarray
+
+
+class Dense(NamedTuple):
+    """``fields[block, lane, variable]`` is kept current, a whole row for each lane that flips."""
+
+    bits: np.ndarray
+    couplings: np.ndarray
+    fields: np.ndarray
+
+
+def new_layout(kind: type, packed: Packed, blocks: int, lanes: int) -> Any:
+    """Lay out ``blocks`` blocks with every bit clear."""
+    graph = packed.graph
+    bits = aligned_zeros((blocks, graph.size, lanes), np.int8)
+    if kind is Recounted:
+        return Recounted(bits, graph.starts, graph.neighbours, packed.couplings, packed.linear)
+    if kind is Sparse:
+        *rows, count = packed.shared_rows
+        fields = aligned_zeros((blocks, count, lanes), packed.dtype)
+        fields[:, : graph.size] = packed.linear[:, None]
+        return Sparse(bits, *rows, fields)  # type: ignore[call-arg]
+    fields = aligned_zeros((blocks, lanes, packed.matrix.shape[1]), packed.dtype)
+    fields[:, :, : graph.size] = packed.linear
+    return Dense(bits, packed.matrix, fields)
+
+
+def read_fields(layout: Any, block: int, variable: int, width: Any) -> Any:
+    """Return the variable's field in every lane. For compiled code only."""
+    raise NotImplementedError
+
+
+def update_fields(layout: Any, block: int, variable: int, flipped: Any, bits: Any, width: Any) -> None:
+    """Account for flips in the lanes of mask ``flipped``; ``bits`` are the new values."""
+    raise NotImplementedError
+
+
+@inline
+def _row(layout: Any, variable: int) -> range:
+    # Unsigned indices spare the check for negative ones.
+    return range(
+        np.uint64(layout.starts[np.uint64(variable)]), np.uint64(layout.starts[np.uint64(variable + 1)])
+    )
+
+
+@inline
+def _neighbour(layout: Any, entry: Any) -> int:
+    return not_unrolled(np.int64(layout.neighbours[entry]))
+
+
+def _recount(layout: Any, block: int, variable: int, width: Any) -> Any:
+    lanes = lane_count(width)
+    origin = block * layout.bits.shape[1] * lanes
+    total = fill(layout.linear[np.uint64(variable)], load(layout.bits, origin, width))
+    for entry in _row(layout, variable):
+        bits = load(layout.bits, origin + np.int64(layout.neighbours[entry]) * lanes, width)
+        total = total + (bits & fill(layout.couplings[entry], bits))
+    return total
+
+
+def _read_sparse(layout: Any, block: int, variable: int, width: Any) -> Any:
+    first, lanes = block * layout.fields.shape[1], lane_count(width)
+    own = load(layout.fields, (first + variable) * lanes, width)
+    return own + load(layout.fields, (first + layout.shared[np.uint64(variable)]) * lanes, width)
+
+
+def _read_dense(layout: Any, block: int, variable: int, width: Any) -> Any:
+    row = layout.fields.shape[2]
+    return load_strided(layout.fields, block * lane_count(width) * row + variable, row, width)
+
+
+def _update_nothing(layout: Any, block: int, variable: int, flipped: Any, bits: Any, width: Any) -> None:
+    return None
+
+
+def _update_sparse(layout: Any, block: int, variable: int, flipped: Any, bits: Any, width: Any) -> None:
+    lanes = lane_count(width)
+    origin = block * layout.fields.shape[1] * lanes
+    # A lane on its own costs about as much as one register's worth of lanes together.
+    if count_bits(flipped) <= lanes * element_bytes(layout.fields) // 64 and lanes > 1:
+        rising = to_mask(bits < fill(0, bits))
+        fields = layout.fields[np.uint64(block)]
+        while flipped:
+            lane = np.uint64(lowest_bit(flipped))
+            flipped &= flipped - np.uint64(1)
+            sign = 2 * np.int64((rising >> lane) & np.uint64(1)) - 1
+            for entry in _row(layout, variable):
+                fields[np.uint64(_neighbour(layout, entry)), lane] += sign * layout.couplings[entry]
+        return
+    step = convert(
+        where(from_mask(flipped, width), fill(-1, bits) - bits - bits, fill(0, bits)), layout.fields
+    )
+    for entry in _row(layout, variable):
+        index = origin + _neighbour(layout, entry) * lanes
+        store(
+            layout.fields,
+            index,
+            load(layout.fields, index, width) + step * fill(layout.couplings[entry], step),
+        )
+
+
+def _update_dense(layout: Any, block: int, variable: int, flipped: Any, bits: Any, width: Any) -> None:
+    row, rising = layout.couplings[variable], to_mask(bits < fill(0, bits))
+    for _ in range(count_bits(flipped)):
+        lane = lowest_bit(flipped)
+        flipped &= flipped - np.uint64(1)
+        fields = layout.fields[block, lane]
+        if (rising >> np.uint64(lane)) & np.uint64(1):
+            for other in range(len(row)):
+                fields[other] += row[other]
+        else:
+            for other in range(len(row)):
+                fields[other] -= row[other]
+
+
+_READERS = {Recounted: _recount, Sparse: _read_sparse, Dense: _read_dense}
+_UPDATERS = {Recounted: _update_nothing, Sparse: _update_sparse, Dense: _update_dense}
+
+
+@overload(read_fields, jit_options=INLINE, strict=False)
+def _choose_reader(layout: Any, block: int, variable: int, width: Any) -> Any:
+    return _READERS[layout.instance_class]
+
+
+@overload(update_fields, jit_options=INLINE, strict=False)
+def _choose_updater(layout: Any, block: int, variable: int, flipped: Any, bits: Any, width: Any) -> Any:
+    return _UPDATERS[layout.instance_class]
