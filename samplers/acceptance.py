@@ -3,7 +3,10 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 METROPOLIS, GIBBS, JOHNSON, DESCENT = range(4)
+_ONE = np.float32(1)  # a plain 1 would make a GPU work in float64
 
 
 def threshold(rule: int, uniform: float) -> float:
@@ -15,9 +18,9 @@ def threshold(rule: int, uniform: float) -> float:
     if rule == METROPOLIS:
         return -math.log(uniform)
     if rule == GIBBS:
-        return math.log(1 - uniform) - math.log(uniform)
+        return math.log(_ONE - uniform) - math.log(uniform)
     if rule == JOHNSON:
-        return 1 - uniform
+        return _ONE - uniform
     return -uniform  # at zero temperature, a negative threshold admits strict improvements alone
 
 

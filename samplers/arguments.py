@@ -43,7 +43,8 @@ def read_cooling(beta_schedule_type: Any, beta_schedule: Any, cooling: Cooling |
         return Custom.from_betas(beta_schedule)
     if beta_schedule_type not in tuple(_NAMED_COOLINGS):
         raise ValueError(
-            f"beta_schedule_type must be 'auto', 'geometric', 'linear' or 'custom', got {beta_schedule_type!r}."
+            "beta_schedule_type must be 'auto', 'geometric', 'linear' or 'custom', "
+            f"got {beta_schedule_type!r}."
         )
     return _NAMED_COOLINGS[beta_schedule_type]
 
@@ -59,13 +60,14 @@ def read_span(graph: Graph, cooling: Cooling, beta_range: Sequence[float] | None
     if own is not None:
         if (own.first, own.last) != tuple(ends):
             raise ValueError(
-                f"beta_range {beta_range!r} disagrees with the schedule, which runs from {own.first} to {own.last}."
+                f"beta_range {beta_range!r} disagrees with the schedule, "
+                f"which runs from {own.first} to {own.last}."
             )
         return own
     if ends.max() == math.inf or (ends.min() == 0 and not cooling.allows_zero):
         raise ValueError(
-            f"beta_range must be finite, and above zero unless beta_schedule_type is 'linear', got {beta_range!r}. "
-            "A custom beta_schedule may hold both 0 and inf."
+            f"beta_range must be finite, and above zero unless beta_schedule_type is 'linear', "
+            f"got {beta_range!r}. A custom beta_schedule may hold both 0 and inf."
         )
     return Span.between(*ends)
 

@@ -2,7 +2,8 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numba
@@ -41,30 +42,40 @@ class _ThreadTimes(threading.local):
     total = 0.0
 
 
+_times = _ThreadTimes()
+
+
 class _CompileTimer(event.Listener):
     """Sums the time that each thread spends compiling or loading from the cache."""
 
-    def __init__(self) -> None:
-        self.times = _ThreadTimes()
+    def on_start(self, event: event.Event | None = None) -> None:
+        if _times.depth == 0:
+            _times.started = time.perf_counter()
+        _times.depth += 1
 
-    def on_start(self, event: event.Event) -> None:
-        if self.times.depth == 0:
-            self.times.started = time.perf_counter()
-        self.times.depth += 1
-
-    def on_end(self, event: event.Event) -> None:
-        self.times.depth -= 1
-        if self.times.depth == 0:
-            self.times.total += time.perf_counter() - self.times.started
+    def on_end(self, event: event.Event | None = None) -> None:
+        _times.depth -= 1
+        if _times.depth == 0:
+            _times.total += time.perf_counter() - _times.started
 
 
 _timer = _CompileTimer()
 event.register("numba:compiler_lock", _timer)
 
 
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Count one-off work that numba does not report as compilation."""
+    _timer.on_start()
+    try:
+        yield
+    finally:
+        _timer.on_end()
+
+
 def compile_seconds() -> float:
     """Seconds that this thread has spent on compilation so far."""
-    return _timer.times.total
+    return _times.total
 
 
 def clock() -> float:

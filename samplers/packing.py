@@ -20,32 +20,38 @@ _TOLERATED_ERROR = 0.05
 
 @dataclass(frozen=True)
 class Packed:
-    """A model over bits. ``linear`` and ``couplings`` are whole numbers, in the fields' dtype.
+    """A model over bits, in whole numbers. Every field that it can have fits ``dtype``.
 
     A state's energy is ``offset + unit * (linear . x + the couplings between set bits)``.
-    Couplings alone may wrap around in their dtype: every field fits, so sums come out right.
     """
 
     graph: Graph
-    linear: np.ndarray
-    couplings: np.ndarray
+    whole_linear: np.ndarray
+    whole_couplings: np.ndarray
+    dtype: np.dtype
     unit: float
     offset: float
     exact: bool
 
-    @property
-    def dtype(self) -> np.dtype:
-        return self.linear.dtype
+    @cached_property
+    def linear(self) -> np.ndarray:
+        return self.whole_linear.astype(self.dtype)
+
+    @cached_property
+    def couplings(self) -> np.ndarray:
+        """The couplings in ``dtype``. One alone may wrap around; sums still come out right."""
+        return self.whole_couplings.astype(self.dtype)
 
     @cached_property
     def matrix(self) -> np.ndarray:
-        """The couplings as dense rows, padded with zeros."""
+        return self.dense_rows(self.dtype)
+
+    def dense_rows(self, dtype: Any) -> np.ndarray:
+        """Return the couplings as dense rows, padded with zeros."""
         # An odd number of cache lines a row spreads the rows over the cache's sets.
-        per_line = CACHE_LINE // self.dtype.itemsize
-        matrix = aligned_zeros(
-            (self.graph.size, (-(-self.graph.size // per_line) | 1) * per_line), self.dtype
-        )
-        _scatter(self.graph.starts, self.graph.neighbours, self.couplings, matrix)
+        per_line = CACHE_LINE // np.dtype(dtype).itemsize
+        matrix = aligned_zeros((self.graph.size, (-(-self.graph.size // per_line) | 1) * per_line), dtype)
+        _scatter(self.graph.starts, self.graph.neighbours, self.whole_couplings, matrix)
         return matrix
 
     @cached_property
@@ -55,27 +61,29 @@ class Packed:
 
     def denser_than(self, share: float) -> bool:
         """Say whether the model is large, and couples more than this share of its pairs."""
-        return self.graph.size >= 48 and len(self.couplings) > share * self.graph.size**2
+        return self.graph.size >= 48 and len(self.whole_couplings) > share * self.graph.size**2
 
 
 def pack(graph: Graph, coldest_beta: float) -> Packed:
     """Choose a unit and a field type that serve down to the given inverse temperature."""
-    reach, largest, smallest, degree = _survey(*graph.arrays[:2], graph.couplings)
-    if not math.isfinite(4 * reach):
-        raise ValueError("The biases are too large: one flip's cost overflows float64. Scale them down.")
+    reach, overall, largest, smallest, degree = _survey(*graph.arrays[:2], graph.couplings)
+    # Fields stay exact in a float64, and whole energies within an int64.
+    finest = 2.0 ** (math.frexp(max(reach, overall / 2**10))[1] - 51)
+    if not math.isfinite(4 * overall):
+        raise ValueError("The biases are too large: their sum overflows float64. Scale them down.")
     if reach == 0:
         return _round(graph, 1.0, exact=True)
     # Whole numbers and binary fractions are multiples of a power of two; 0.1 and 0.3 are
     # multiples of the smallest bias.
     for base in (2.0 ** (math.frexp(largest)[1] - 32), smallest):
         multiple = _common_multiple(graph.linear, graph.couplings, base, RESIDUE * largest)
-        if multiple and reach < 2**50 * base * multiple:
+        if multiple and base * multiple >= finest:
             return _round(graph, base * multiple, exact=True)
     # Half of the range is left free for the rounding errors to add up in.
     unit = reach / 2**30
     # Rounding errors are uniform within half a unit, and a spin's flip doubles them.
     if 2 * unit * math.sqrt((degree + 1) / 12) * coldest_beta > _TOLERATED_ERROR:
-        unit = 2.0 ** (math.frexp(reach)[1] - 51)
+        unit = finest
     return _round(graph, unit, exact=False)
 
 
@@ -90,8 +98,9 @@ def _round(graph: Graph, unit: float, exact: bool) -> Packed:
         dtype = np.int16
     return Packed(
         graph,
-        linear.astype(dtype),
-        couplings.astype(dtype),
+        linear,
+        couplings,
+        np.dtype(dtype),
         unit * divisor,
         graph.offset + unit * constant,
         exact,
@@ -100,21 +109,22 @@ def _round(graph: Graph, unit: float, exact: bool) -> Packed:
 
 @kernel
 def _survey(linear: np.ndarray, starts: np.ndarray, couplings: np.ndarray) -> Any:
-    """Return the largest sum of a row's sizes, the extreme biases and the highest degree."""
-    reach, largest, degree = 0.0, 0.0, 0
+    """Return the largest sum of a row's sizes, that of all rows, the extreme biases and the highest degree."""
+    reach, overall, largest, degree = 0.0, 0.0, 0.0, 0
     for row in range(len(linear)):
         total = abs(linear[row])
         largest = max(largest, total)
         for entry in range(starts[row], starts[row + 1]):
             total += abs(couplings[entry])
             largest = max(largest, abs(couplings[entry]))
+        overall += total
         reach, degree = max(reach, total), max(degree, starts[row + 1] - starts[row])
     smallest = largest
     for biases in (linear, couplings):
         for bias in biases:
             if RESIDUE * largest < abs(bias) < smallest:
                 smallest = abs(bias)
-    return reach, largest, smallest, degree
+    return reach, overall, largest, smallest, degree
 
 
 @kernel

@@ -1,0 +1,39 @@
+"""Timing, and the figures that the tables share."""
+
+import math
+import time
+
+import numpy as np
+
+
+def timed(call):
+    started = time.perf_counter()
+    result = call()
+    return time.perf_counter() - started, result
+
+
+def median_time(call, repeats=3):
+    """Return the median seconds of a call after one to warm up, and its last result."""
+    call()
+    runs = [timed(call) for _ in range(repeats)]
+    return float(np.median([seconds for seconds, _ in runs])), runs[-1][1]
+
+
+def time_to_solution(sample, target, calls):
+    """Return the seconds to 99% success, a call's seconds and the share of reads that succeed.
+
+    ``sample`` takes a seed. Reads are independent, so their share gives the chance of a call.
+    """
+    runs = [timed(lambda seed=seed: sample(seed).record.energy) for seed in range(calls)]
+    seconds = float(np.median([seconds for seconds, _ in runs]))
+    share = np.mean([energies <= target + 1e-6 for _, energies in runs])
+    if share in (0, 1):
+        return (seconds if share else math.inf), seconds, share
+    return seconds * max(1, math.log(0.01) / (len(runs[0][1]) * math.log1p(-share))), seconds, share
+
+
+def table(title, header, rows):
+    """Print a Markdown table, each row as soon as it is measured."""
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

@@ -1,0 +1,70 @@
+"""Test models, and independent answers for them. Nothing here imports the code under test."""
+
+import itertools
+
+import dimod
+import numpy as np
+from scipy import stats
+
+# How each field type is provoked: the biases' size, and whether they are whole numbers.
+FIELD_TYPES = {"int8": (2, True), "int16": (900, True), "int32": (1.0, False), "float64": (10**12, True)}
+
+
+def random_model(size, density=1.0, kind="int32", vartype="SPIN", seed=0):
+    rng = np.random.default_rng(seed)
+    scale, whole = FIELD_TYPES[kind]
+    rows, columns = np.triu_indices(size, 1)
+    kept = rng.random(len(rows)) < density
+    count = size + kept.sum()
+    biases = rng.integers(-scale, scale + 1, count).astype(float) if whole else rng.uniform(-1, 1, count)
+    return dimod.BQM.from_numpy_vectors(
+        biases[:size], (rows[kept], columns[kept], biases[size:]), 0.5, vartype
+    )
+
+
+def free_spins(size, field=1.0):
+    return dimod.BQM.from_ising(dict.fromkeys(range(size), field), {})
+
+
+def ground_energy(bqm):
+    return dimod.ExactSolver().sample(bqm).first.energy
+
+
+def boltzmann_p_value(bqm, beta, sampleset):
+    """Chi-squared test of the samples against enumerated weights, with rare states pooled."""
+    size = bqm.num_variables
+    states = np.array(list(itertools.product(sorted(bqm.vartype.value), repeat=size)))
+    energies = bqm.energies((states, range(size)))
+    weights = np.exp(-beta * (energies - energies.min()))
+    expected = weights / weights.sum() * len(sampleset)
+    seen = np.bincount((sampleset.record.sample > 0) @ 2 ** np.arange(size)[::-1], minlength=2**size)
+    rare = expected <= max(10, expected.min())
+    pooled = [np.append(counts[~rare], counts[rare].sum()) for counts in (seen, expected)]
+    return stats.chisquare(*pooled).pvalue
+
+
+def independence_p_value(samples):
+    """Test that no two of 64 reads correlate, and that their mean varies as independence predicts.
+
+    ``samples`` has the shape ``(64, trials)``, and every entry has the same distribution.
+    """
+    trials = samples.shape[1]
+    pairs = np.corrcoef(samples)[np.triu_indices(64, 1)]
+    overall = stats.chi2.sf(trials * (pairs**2).sum(), len(pairs))
+    worst = min(1.0, len(pairs) * 2 * stats.norm.sf(np.sqrt(trials) * np.abs(pairs).max()))
+    together = 2 * stats.norm.sf(abs(pairs.mean()) * np.sqrt(trials * len(pairs)))
+    return min(overall, worst, together)
+
+
+def is_local_minimum(bqm, sample):
+    sample = dict(sample)
+    energy = bqm.energy(sample)
+    other = {value: sum(bqm.vartype.value) - value for value in bqm.vartype.value}
+    return all(bqm.energy(sample | {v: other[sample[v]]}) >= energy for v in sample)
+
+
+def k_median_optimum(distances, k, weights=1):
+    return min(
+        (weights * distances[:, sites].min(axis=1)).sum()
+        for sites in itertools.combinations(range(distances.shape[1]), k)
+    )
