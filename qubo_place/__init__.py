@@ -1,10 +1,22 @@
 """QUBO models for k-median and other constrained problems, and annealers to sample them."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 # Names load on first use, so that importing the package and `--help` do not wait for numba.
 _HOMES = {
+    "penalties.model": "Model",
+    "penalties.multipliers": "Multipliers",
+    "penalties.penalty_model": "PenaltyModel",
+    "qubo_place.errors": "InputError Interrupted",
+    "qubo_place.formats": "read",
+    "qubo_place.formats.multipliers": "load_multipliers save_multipliers",
+    "qubo_place.general": "formulate",
+    "qubo_place.kmedian.problem": "KMedian",
+    "qubo_place.plots.trace": "plot_trace",
+    "qubo_place.result": "Result",
+    "qubo_place.solving": "solve",
+    "qubo_place.tuning": "tune",
     "samplers.acceptance": "Gibbs Johnson Metropolis",
     "samplers.cooling": "AartsKorst Constant Cooling Custom Geometric Linear Logarithmic LundyMees "
     "Reheat ReheatOnStall WarmStart",

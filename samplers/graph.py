@@ -55,11 +55,11 @@ def _label_key(label: Any) -> tuple[str, Any]:
     return type(label).__name__, label if isinstance(label, int | str) else repr(label)
 
 
-def canonical_labels(bqm: dimod.BinaryQuadraticModel) -> Sequence[Hashable]:
+def canonical_labels(model: Any) -> Sequence[Hashable]:
     """Order the variables by their labels alone, even labels of mixed types."""
-    if bqm.variables.is_range:
-        return range(bqm.num_variables)
-    labels = list(bqm.variables)
+    if model.variables.is_range:
+        return range(len(model.variables))
+    labels = list(model.variables)
     return sorted_labels(labels) or sorted(labels, key=_label_key)
 
 

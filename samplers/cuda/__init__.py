@@ -7,7 +7,7 @@ from samplers.compiler import compiling
 from samplers.reads import Batch
 
 
-class DeviceError(RuntimeError):
+class DeviceError(ValueError):
     """The GPU cannot be used. The message says what is missing."""
 
 

@@ -1,0 +1,36 @@
+"""What a search's history says about the constraints."""
+
+from collections.abc import Sequence
+
+from penalties.search import Round
+
+
+def diagnose(history: Sequence[Round]) -> str:
+    """Name the families that failed most, and say what to try if nothing was feasible."""
+    reads = sum(entry.reads for entry in history)
+    if not reads:
+        return "Nothing was sampled."
+    shares = {
+        name: sum(entry.failed[name] * entry.reads for entry in history) / reads for name in history[0].failed
+    }
+    failing = sorted((name for name in shares if shares[name]), key=lambda name: -shares[name])
+    if not failing:
+        return "Every read was feasible."
+    parts = [
+        f"{name} {'failed ' * (rank == 0)}in {_percent(shares[name])}{' of reads' * (rank == 0)}"
+        for rank, name in enumerate(failing[:5])
+    ]
+    finding = ", ".join(parts) + "."
+    if any(entry.cost is not None for entry in history):
+        return finding
+    searched = len({tuple(entry.weights.values()) for entry in history}) > 1
+    advice = (
+        "Check that the constraints can all hold, then allow more rounds or sweeps."
+        if searched
+        else f"Raise the weight of {failing[0]}, or let the search tune it."
+    )
+    return f"No read was feasible: {finding} {advice}"
+
+
+def _percent(share: float) -> str:
+    return "under 1%" if share < 0.005 else "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"

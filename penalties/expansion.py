@@ -1,0 +1,121 @@
+"""Multiplies factored squares out into the sorted pairs that dimod reads fastest."""
+
+from typing import Any
+
+import dimod
+import numba
+import numpy as np
+from scipy import sparse
+
+from penalties.polynomials import Polynomials
+
+# dimod takes about 100 bytes a coupling while it builds a model, and a sampler as much again.
+MOST_COUPLINGS = 60_000_000
+
+
+def _merge_rows(
+    size: int, bound: int, pairs: Any, rows: Any, columns: Any, factors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the upper triangle of ``pairs + 2 rows' diag(factors) rows``, row by row."""
+    firsts, seconds, biases = (
+        np.empty(bound, np.int32),
+        np.empty(bound, np.int32),
+        np.empty(bound, np.float64),
+    )
+    sums, runs = np.zeros(size, np.float64), np.empty((size // 64 + 1), np.int64)
+    marks = np.zeros(size // 64 + 1, np.bool_)
+    cursors, count = rows[0].copy(), 0
+    for variable in range(size):
+        touched = 0
+        for source in range(columns[0][variable] - 1, columns[0][variable + 1]):
+            if source < columns[0][variable]:  # first the objective's own pairs
+                begin, end, scale = pairs[0][variable], pairs[0][variable + 1], 1.0
+                others, values = pairs[1], pairs[2]
+            else:
+                # Variables come in rising order, so each row's cursor rests on this one.
+                row = columns[1][source]
+                cursors[row] += 1
+                begin, end, scale = cursors[row], rows[0][row + 1], 2 * factors[row] * columns[2][source]
+                others, values = rows[1], rows[2]
+            for entry in range(np.uint64(begin), np.uint64(end)):
+                other = np.uint64(others[entry])
+                sums[other] += scale * values[entry]
+                if not marks[other >> np.uint64(6)]:
+                    marks[other >> np.uint64(6)] = True
+                    runs[touched] = other >> np.uint64(6)
+                    touched += 1
+        # Sorting runs of 64 variables costs next to nothing beside sorting the variables.
+        for placed in range(1, touched):
+            run, at = runs[placed], placed
+            while at and runs[at - 1] > run:
+                runs[at] = runs[at - 1]
+                at -= 1
+            runs[at] = run
+        for run in runs[:touched]:
+            marks[run] = False
+            for other in range(np.uint64(64 * run), np.uint64(min(64 * run + 64, size))):
+                if sums[other] != 0:
+                    firsts[count], seconds[count], biases[count] = variable, other, sums[other]
+                    sums[other] = 0
+                    count += 1
+    return firsts[:count], seconds[:count], biases[:count]
+
+
+try:
+    _merged = numba.njit(cache=True, nogil=True)(_merge_rows)
+except RuntimeError:  # numba found no folder that it may write to
+    _merged = numba.njit(nogil=True)(_merge_rows)
+
+
+def _parts(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data
+
+
+class Expansion:
+    """An objective and rows ``g`` over some of the bits, ready to be weighted again and again.
+
+    Bits outside ``kept`` are taken to be zero.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        objective: Polynomials,
+        matrix: Any,
+        constant: np.ndarray,
+        kept: np.ndarray | None = None,
+    ) -> None:
+        products = objective.terms(objective.quadratic)
+        pairs = sparse.csr_array(
+            (products.coefficient, (products.second, products.first)), shape=(size, size)
+        )
+        self._linear, self._offset = objective.matrix(size).toarray()[0], objective.constant[0]
+        if kept is not None:
+            self._linear, pairs, matrix = self._linear[kept], pairs[kept][:, kept], matrix[:, kept]
+        matrix.sort_indices()
+        lengths, self.size = np.diff(matrix.indptr).astype(np.int64), matrix.shape[1]
+        self._bound = int(
+            min(pairs.nnz + (lengths * (lengths - 1) // 2).sum(), self.size * (self.size - 1) // 2)
+        )
+        if self._bound > MOST_COUPLINGS:
+            raise ValueError(
+                f"This QUBO would have up to {self._bound:,} couplings; the limit is {MOST_COUPLINGS:,}. "
+                "A row of n terms makes n(n-1)/2 of them, so split the longest rows."
+            )
+        self._constant, self._transposed = constant, matrix.T.tocsr()
+        self._squared = self._transposed.power(2)
+        self._arrays = _parts(pairs), _parts(matrix), _parts(self._transposed)
+
+    def vectors(self, on_square: np.ndarray, on_value: np.ndarray) -> tuple[np.ndarray, Any, float]:
+        """Return ``objective + on_square . g**2 + on_value . g`` as `from_numpy_vectors` takes it."""
+        linear = (
+            self._linear
+            + self._squared @ on_square
+            + self._transposed @ (2 * on_square * self._constant + on_value)
+        )
+        offset = self._offset + ((on_square * self._constant + on_value) * self._constant).sum()
+        return linear, _merged(self.size, self._bound, *self._arrays, on_square), float(offset)
+
+
+def to_dimod(vectors: tuple[np.ndarray, Any, float], labels: Any) -> dimod.BinaryQuadraticModel:
+    return dimod.BinaryQuadraticModel.from_numpy_vectors(*vectors, dimod.BINARY, variable_order=labels)

@@ -1,0 +1,195 @@
+"""Arrays of linear and quadratic expressions, with NumPy's broadcasting."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from penalties import notation
+from penalties.notation import Notation, Page
+from penalties.polynomials import Polynomials
+
+
+def finite_array(values: Any, what: str) -> np.ndarray:
+    """Copy numbers of any type, `fractions.Fraction` included, into a float64 array."""
+    array = np.array(values, np.float64)
+    if not np.isfinite(array).all():
+        at = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
+        raise ValueError(f"{what} must be finite, got {array[at]}" + (f" at index {at}." if at else "."))
+    return array
+
+
+class Expression:
+    """An array of polynomials in one model's variables. Make variables with `Model.binary`.
+
+    It supports ``+ - * / @ **2``, indexing, `sum`, ``T`` and the comparisons ``== <= >=``.
+    """
+
+    __array_ufunc__ = None  # makes `array * expression` come here
+    __array_priority__ = __pandas_priority__ = 10_000
+
+    def __init__(self, owner: object, shape: tuple[int, ...], rows: Polynomials, written: Notation) -> None:
+        self.owner, self.shape, self.rows, self.written = owner, shape, rows, written
+
+    @classmethod
+    def of(cls, value: Any) -> "Expression":
+        """Return an expression as it is, and numbers as a constant one."""
+        if isinstance(value, Expression):
+            return value
+        array = finite_array(value, "A coefficient")
+        return cls(None, array.shape, Polynomials.linear(array.ravel()), notation.data(array))
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def T(self) -> "Expression":
+        written = Notation(lambda page, at: self.written.write(page, at[::-1]), self.written.binding)
+        return self._rearranged(self._places().T, written)
+
+    def _places(self) -> np.ndarray:
+        return np.arange(len(self.rows)).reshape(self.shape)
+
+    def _rearranged(self, places: np.ndarray, written: Notation) -> "Expression":
+        return Expression(self.owner, places.shape, self.rows.take(places.ravel()), written)
+
+    def _broadcast(self, shape: tuple[int, ...]) -> "Expression":
+        if shape == self.shape:
+            return self
+        return self._rearranged(np.broadcast_to(self._places(), shape), self.written.broadcast(self.shape))
+
+    def _aligned(self, value: Any) -> tuple["Expression", "Expression"]:
+        other = Expression.of(value)
+        if None not in (self.owner, other.owner) and self.owner is not other.owner:
+            raise ValueError("These expressions belong to different models.")
+        shape = np.broadcast_shapes(self.shape, other.shape)
+        return self._broadcast(shape), other._broadcast(shape)
+
+    def _combined(self, sign: str, value: Any) -> "Expression":
+        left, right = self._aligned(value)
+        rows = left.rows + right.rows.scaled(-1 if sign == "-" else 1) if sign else left.rows * right.rows
+        return Expression(
+            left.owner or right.owner, left.shape, rows, notation.joined(left.written, sign, right.written)
+        )
+
+    def __len__(self) -> int:
+        return len(self._places())
+
+    def __getitem__(self, key: Any) -> "Expression":
+        return self._rearranged(
+            np.asarray(self._places()[key]), notation.indexed(self.written, self.shape, key)
+        )
+
+    def sum(self, axis: int | tuple[int, ...] | None = None, out: None = None) -> "Expression":
+        """Add over the given axes, or over all. ``out`` is here for `numpy.sum` alone."""
+        axes = normalize_axis_tuple(range(self.ndim) if axis is None else axis, self.ndim)
+        shape = tuple(extent for at, extent in enumerate(self.shape) if at not in axes)
+        targets = np.broadcast_to(
+            np.expand_dims(np.arange(math.prod(shape)).reshape(shape), axes), self.shape
+        )
+        written = notation.summed(self.written, self.ndim, axes)
+        return Expression(self.owner, shape, self.rows.gather(targets.ravel(), math.prod(shape)), written)
+
+    def __add__(self, other: Any) -> "Expression":
+        return self._combined("+", other)
+
+    def __radd__(self, other: Any) -> "Expression":
+        return Expression.of(other) + self
+
+    def __sub__(self, other: Any) -> "Expression":
+        return self._combined("-", other)
+
+    def __rsub__(self, other: Any) -> "Expression":
+        return Expression.of(other) - self
+
+    def __mul__(self, other: Any) -> "Expression":
+        return self._combined("", other)
+
+    def __rmul__(self, other: Any) -> "Expression":
+        return Expression.of(other) * self
+
+    def __neg__(self) -> "Expression":
+        written = Notation(lambda page, at: "-" + self.written(page, at, notation.SUMMATION), notation.SUM)
+        return Expression(self.owner, self.shape, self.rows.scaled(-1), written)
+
+    def __truediv__(self, other: Any) -> "Expression":
+        if isinstance(other, Expression) or not np.all(other):
+            raise ValueError("An expression can be divided by numbers other than zero, and by nothing else.")
+        return (1 / finite_array(other, "A divisor")) * self
+
+    def __pow__(self, exponent: int) -> "Expression":
+        if exponent != 2:
+            raise ValueError(f"An expression can be squared, but not raised to {exponent!r}.")
+        written = Notation(lambda page, at: f"{{{self.written(page, at, notation.ATOM)}}}^2")
+        return Expression(self.owner, self.shape, self.rows * self.rows, written)
+
+    def __matmul__(self, value: Any) -> "Expression":
+        other = Expression.of(value)
+        if {self.ndim, other.ndim} - {1, 2} or self.shape[-1] != other.shape[0]:
+            raise ValueError(
+                f"@ needs vectors or matrices that fit, got shapes {self.shape} and {other.shape}."
+            )
+        if other.ndim == 1:
+            return (self * other).sum(axis=-1)
+        return (self[(*[slice(None)] * self.ndim, None)] * other).sum(axis=-2)
+
+    def __rmatmul__(self, other: Any) -> "Expression":
+        return Expression.of(other) @ self
+
+    def _compared(self, sign: str, value: Any, low: float, high: float) -> "Constraint":
+        left, right = self._aligned(value)
+        written = Notation(lambda page, at: f"{left.written(page, at)} {sign} {right.written(page, at)}")
+        rows = left - right
+        return Constraint(rows, np.full(len(rows.rows), low), np.full(len(rows.rows), high), written)
+
+    def __eq__(self, other: Any) -> "Constraint":  # type: ignore[override]
+        return self._compared("=", other, 0.0, 0.0)
+
+    def __le__(self, other: Any) -> "Constraint":
+        return self._compared(r"\le", other, -np.inf, 0.0)
+
+    def __ge__(self, other: Any) -> "Constraint":
+        return self._compared(r"\ge", other, 0.0, np.inf)
+
+    def _strict(self, other: Any) -> NoReturn:
+        raise TypeError("Constraints use ==, <= or >=. For whole numbers, write a < b as a <= b - 1.")
+
+    __lt__ = __gt__ = __ne__ = _strict
+
+    def between(self, low: Any, high: Any) -> "Constraint":
+        """State ``low <= self <= high``, where both bounds are numbers or arrays of them."""
+        middle, lower = self._aligned(finite_array(low, "low"))
+        middle, upper = middle._aligned(finite_array(high, "high"))
+        parts = lower._broadcast(middle.shape), middle, upper
+        written = Notation(lambda page, at: r" \le ".join(part.written(page, at) for part in parts))
+        return Constraint(middle, parts[0].rows.constant, upper.rows.constant, written)
+
+    def __repr__(self) -> str:
+        return f"Expression(shape={self.shape})"
+
+    def _repr_latex_(self) -> str:
+        page = Page()
+        return f"${self.written(page, page.indices(self.ndim))}$"
+
+
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    """``low <= expression <= high``, one row for each element."""
+
+    expression: Expression
+    low: np.ndarray
+    high: np.ndarray
+    written: Notation
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("A constraint is neither true nor false. For a <= x <= b, write x.between(a, b).")
+
+    def latex(self, page: Page) -> str:
+        indices = page.indices(self.expression.ndim)
+        return self.written(page, indices) + (rf" \quad \forall\, {', '.join(indices)}" if indices else "")
+
+    def _repr_latex_(self) -> str:
+        return f"${self.latex(Page())}$"

@@ -1,0 +1,123 @@
+"""How an array expression reads as mathematics: LaTeX for one element, given its indices."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+SUM, SUMMATION, PRODUCT, ATOM = range(4)
+_ESCAPED = re.compile(r"[^A-Za-z0-9 .,:()\[\]+=-]")
+
+
+def text(name: str) -> str:
+    """Set a user's name so that nothing in it acts as LaTeX or HTML."""
+    if re.fullmatch("[A-Za-z]", name):
+        return name
+    escaped = _ESCAPED.sub(
+        lambda match: r"}\_\text{" if match[0] == "_" else rf"}}\unicode{{{ord(match[0])}}}\text{{", name
+    )
+    return rf"\text{{{escaped}}}"
+
+
+class Page:
+    """Hands out index letters, and names for unnamed data, while something is written."""
+
+    def __init__(self, taken: Sequence[str] = ()) -> None:
+        self._data_names = self._letters("cabdefghuvw", taken)
+        self._named: dict[int, str] = {}
+        self._taken = taken
+        self.new_line()
+
+    @staticmethod
+    def _letters(letters: str, taken: Sequence[str]) -> Iterator[str]:
+        return (letter + "'" * primes for primes in count() for letter in letters if letter not in taken)
+
+    def new_line(self) -> None:
+        self._indices = self._letters("ijlmnpq", self._taken)
+
+    def indices(self, number: int) -> list[str]:
+        return [next(self._indices) for _ in range(number)]
+
+    def name_of(self, data: Any) -> str:
+        if id(data) not in self._named:
+            self._named[id(data)] = next(self._data_names)
+        return self._named[id(data)]
+
+
+@dataclass(frozen=True)
+class Notation:
+    """Writes one element of an array. ``binding`` says how tightly the result holds together."""
+
+    write: Callable[[Page, list[str]], str]
+    binding: int = ATOM
+
+    def __call__(self, page: Page, indices: list[str], binding: int = SUM) -> str:
+        written = self.write(page, indices)
+        return written if self.binding >= binding else rf"\left({written}\right)"
+
+    def broadcast(self, shape: tuple[int, ...]) -> "Notation":
+        """Accept the indices of a larger array, as an operand of this shape does."""
+
+        def write(page: Page, indices: list[str]) -> str:
+            own = indices[len(indices) - len(shape) :]
+            return self.write(
+                page, [index if extent > 1 else "0" for index, extent in zip(own, shape, strict=True)]
+            )
+
+        return Notation(write, self.binding)
+
+
+def _subscripted(name: str, indices: list[str]) -> str:
+    return f"{name}_{{{','.join(indices)}}}" if indices else name
+
+
+def symbol(name: str) -> Notation:
+    return Notation(lambda _, indices: _subscripted(text(name), indices))
+
+
+def data(values: np.ndarray) -> Notation:
+    if values.ndim == 0:
+        return Notation(lambda *_: f"{values:g}", ATOM if values >= 0 else SUM)
+    return Notation(lambda page, indices: _subscripted(page.name_of(values), indices))
+
+
+def joined(left: Notation, sign: str, right: Notation) -> Notation:
+    """Write a sum, a difference, or with an empty ``sign`` a product."""
+    if sign:
+        return Notation(lambda page, at: f"{left(page, at)} {sign} {right(page, at, SUMMATION)}", SUM)
+    return Notation(lambda page, at: rf"{left(page, at, PRODUCT)} \, {right(page, at, PRODUCT)}", PRODUCT)
+
+
+def summed(inner: Notation, dimensions: int, axes: Sequence[int]) -> Notation:
+    def write(page: Page, indices: list[str]) -> str:
+        running = page.indices(len(axes))
+        sources = iter(indices), iter(running)
+        return rf"\sum_{{{','.join(running)}}} " + inner(
+            page, [next(sources[axis in axes]) for axis in range(dimensions)], SUMMATION
+        )
+
+    return Notation(write, SUMMATION) if axes else inner
+
+
+def indexed(inner: Notation, shape: tuple[int, ...], key: Any) -> Notation:
+    parts = list(key) if isinstance(key, tuple) else [key]
+    plain = all(part is None or isinstance(part, int | np.integer | slice) for part in parts)
+
+    def write(page: Page, indices: list[str]) -> str:
+        if not plain:  # an index array: each axis is some function of the result's indices
+            return inner.write(page, [rf"\sigma_{axis}({','.join(indices)})" for axis in range(len(shape))])
+        outer, own = iter(indices), list[str]()
+        for part in parts:
+            if part is None:
+                next(outer)
+            elif isinstance(part, slice):
+                start, _, step = part.indices(shape[len(own)])
+                own.append(f"{step if step != 1 else ''}{next(outer)}{f'+{start}' if start else ''}")
+            else:
+                own.append(str(part % shape[len(own)]))
+        return inner.write(page, [*own, *outer])
+
+    return Notation(write, inner.binding)

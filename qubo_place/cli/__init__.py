@@ -1,0 +1,43 @@
+"""The ``qubo-place`` command. Heavy imports wait until a command runs, so that help is instant."""
+
+import sys
+from collections.abc import Sequence
+
+import click
+
+from qubo_place.cli.solve import solve
+from qubo_place.cli.tune import tune
+from qubo_place.cli.work import BAD_INPUT, INTERRUPTED, printable
+
+
+@click.group(
+    commands=[solve, tune], context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="qubo-place")
+def commands() -> None:
+    """Solve k-median and other constrained problems through penalty QUBOs.
+
+    The exit status is 0 with an answer, 1 when nothing feasible was found, 2 for bad input, and 130
+    after Ctrl-C.
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and turn bad input into one line and an exit status."""
+    try:
+        return commands.main(arguments, "qubo-place", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return BAD_INPUT
+    except click.Abort:
+        return INTERRUPTED
+    except click.ClickException as error:
+        message = error.format_message()
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+    except MemoryError:
+        message = "This problem does not fit in memory. Try fewer reads, or for k-median --method compact."
+    except ValueError as error:
+        message = str(error)
+    print("Error:", printable(message), file=sys.stderr)
+    return BAD_INPUT

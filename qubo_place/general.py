@@ -1,0 +1,113 @@
+"""Any constrained binary or integer model, as a problem."""
+
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import dimod
+import numpy as np
+
+from penalties.model import Model
+from penalties.penalty_model import PenaltyModel, Values
+from penalties.search import Findings
+from qubo_place.dimod_models import from_bqm, from_cqm
+from qubo_place.errors import InputError
+from qubo_place.problem import Problem, abbreviated
+
+
+class GeneralProblem(Problem):
+    """A user's model. Nothing is known of its structure, so samples are never repaired or polished."""
+
+    name = "model"
+
+    def __init__(self, model: Model) -> None:
+        self.model, self.maximizing = model, model.maximizing
+
+    @property
+    def formulations(self) -> Mapping[str, Callable[..., PenaltyModel]]:
+        return {"qubo": lambda problem, **options: PenaltyModel(problem.model, **options)}
+
+    def formulate_for_search(
+        self, method: str, learns_prices: bool, inequalities: str | None = None
+    ) -> PenaltyModel:
+        return self.formulate(method, inequalities=inequalities or ("prices" if learns_prices else "slack"))
+
+    def polish(self, model: PenaltyModel, findings: Findings, deadline: float) -> None:
+        return None
+
+    @cached_property
+    def _judge(self) -> PenaltyModel:
+        return PenaltyModel(self.model, "prices")
+
+    def random_costs(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        judged = self._judge.evaluate(rng.integers(0, 2, (count, self._judge.size), np.int8))
+        return self._judge.compiled.sign * judged.costs[judged.feasible]
+
+    def describe(self) -> str:
+        rows = sum(len(family.constraint.low) for family in self.model.families.values())
+        return f"{'maximise' if self.maximizing else 'minimise'} over {self.model.size} variables, under {rows} constraint{'s' * (rows != 1)}"
+
+    def _elements(self, solution: Values) -> Iterable[tuple[str, int]]:
+        for name, values in solution.items():
+            for index, value in np.ndenumerate(values):
+                yield f"{name}{list(index) if index else ''}", int(value)
+
+    def describe_solution(self, solution: Values) -> tuple[str, str]:
+        return "Not zero", abbreviated(
+            [f"{name} = {value}" for name, value in self._elements(solution) if value], 12
+        ) or "none"
+
+    def solution_data(self, solution: Values) -> dict[str, Any]:
+        # JSON's keys are text, which must not make one variable of 1 and "1".
+        key = str if len(set(map(str, solution))) == len(solution) else repr
+        return {"values": {key(name): np.asarray(values).tolist() for name, values in solution.items()}}
+
+    def solution_table(self, solution: Values) -> Iterable[Sequence[Any]]:
+        return [("variable", "value"), *self._elements(solution)]
+
+
+def as_problem(source: Any, maximize: bool = False, integers: str = "binary") -> Problem:
+    """Accept one of our problems, an array model, or a dimod CQM or BQM."""
+    if isinstance(source, dimod.ConstrainedQuadraticModel):
+        source = from_cqm(source, integers)
+    elif isinstance(source, dimod.BinaryQuadraticModel):
+        source = from_bqm(source)
+    elif isinstance(source, GeneralProblem):
+        source = source.model
+    if isinstance(source, Model):
+        model = copy.copy(source)  # later changes to the user's model must not reach a result
+        model.families, model.variables, model.maximizing = (
+            dict(source.families),
+            dict(source.variables),
+            source.maximizing or maximize,
+        )
+        return GeneralProblem(model)
+    if not isinstance(source, Problem):
+        raise TypeError(
+            f"Expected a problem such as KMedian, a Model, or a dimod CQM or BQM, got {type(source).__name__}."
+        )
+    if maximize:
+        raise InputError(f"Only a general model can be maximised, and this is {source.describe()}.")
+    return source
+
+
+def formulate(
+    source: Any,
+    method: str | None = None,
+    *,
+    maximize: bool = False,
+    integers: str = "binary",
+    **options: Any,
+) -> PenaltyModel:
+    """Write a problem, an array model, or a dimod CQM or BQM as a penalty model.
+
+    Parameters
+    ----------
+    integers
+        How a CQM's integers are spelt: ``"binary"``, ``"one-hot"`` or ``"domain-wall"``.
+    inequalities
+        For a general model: ``"slack"``, which is exact and the default, or without new bits
+        ``"prices"`` or ``"unbalanced"``.
+    """
+    return as_problem(source, maximize, integers).formulate(method, **options)

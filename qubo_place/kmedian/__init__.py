@@ -1,0 +1,1 @@
+"""The k-median problem, its QUBO formulations and its local search."""

@@ -1,0 +1,106 @@
+"""The textbook QUBO of k-median: a bit for each client and site, and one for each site."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import dimod
+import numpy as np
+
+from penalties.expansion import MOST_COUPLINGS
+from penalties.model import Model
+from penalties.multipliers import Multipliers
+from penalties.penalty_model import MARGIN, Effort, PenaltyModel
+from penalties.polynomials import Polynomials
+from penalties.strategies import Strategy
+from qubo_place.errors import InputError
+from qubo_place.kmedian.assignment_prices import LINEAR_SHARE, learn_assignment_prices, savings
+
+if TYPE_CHECKING:
+    from qubo_place.kmedian.problem import KMedian, Placement
+
+MOST_PAIRS = 1_000_000
+
+
+class AssignmentModel(PenaltyModel):
+    """``x[i, j]``, bit ``i * sites + j``, sends client i to site j. ``y[j]`` follows them and opens j.
+
+    The families are ``onehot``, ``k_count`` and ``cover``; none needs slack. A forbidden pair has no
+    bit in the BQM. With ``prune``, neither has a pair far beyond its client's learnt price.
+    """
+
+    def __init__(self, problem: "KMedian", prune: bool = False) -> None:
+        clients, sites = problem.distances.shape
+        if clients * sites > MOST_PAIRS:
+            raise InputError(
+                f"The assignment form would have {clients * sites:,} variables; the limit is {MOST_PAIRS:,}. Use the method 'compact'."
+            )
+        self.problem, self.prune = problem, prune
+        #: ``[client, site]``, weighted, and infinite where forbidden.
+        self.pair_costs = np.ascontiguousarray(np.where(problem.allowed, problem.costs, np.inf))
+        self.dearest = np.max(self.pair_costs, axis=1, where=problem.allowed, initial=0)
+        model = Model()
+        x, y = model.binary("x", (clients, sites)), model.binary("y", sites)
+        model.minimize((model.data("d", np.where(problem.allowed, problem.costs, 0)) * x).sum())
+        model.constrain(onehot=x.sum(axis=1) == 1, k_count=y.sum() == problem.k, cover=x <= y)
+        super().__init__(model)
+
+    def _check_couplings(self, kept: np.ndarray) -> None:
+        lengths = np.append(kept.sum(axis=1), kept.shape[1])
+        couplings = (lengths * (lengths - 1) // 2).sum()
+        if couplings > MOST_COUPLINGS - kept.size:
+            raise InputError(
+                f"The assignment form would have {couplings:,} couplings; the limit is {MOST_COUPLINGS:,}. Use the method 'compact'."
+            )
+
+    def default_weights(self) -> dict[str, float]:
+        """Return weights that make the ground state feasible and optimal. docs/mathematics.md has the proof."""
+        problem, dearest = self.problem, self.dearest
+        if problem.allowed.all():
+            each, count = dearest.max(), (dearest - self.pair_costs.min(axis=1)).sum() / (problem.k + 1)
+        else:
+            each = count = dearest.sum()
+        each = float(MARGIN * each) or 1.0
+        return {"onehot": each, "k_count": float(MARGIN * count) or each, "cover": each}
+
+    def build(
+        self, multipliers: Multipliers, kept: np.ndarray | None = None, objective: Polynomials | None = None
+    ) -> dimod.BinaryQuadraticModel:
+        pairs = self.problem.allowed
+        if "onehot" in multipliers.prices and "cover" not in multipliers.extra_weights:
+            # What a client's price pays for a pair is taken back where that site is closed.
+            saved = savings(self.pair_costs, -multipliers.prices["onehot"]).ravel()
+            multipliers = replace(
+                multipliers,
+                prices={"cover": LINEAR_SHARE * saved} | multipliers.prices,
+                extra_weights=multipliers.extra_weights | {"cover": (1 - LINEAR_SHARE) * saved},
+            )
+        if "reach" in multipliers.shaping:
+            pairs = pairs & (self.pair_costs <= self.shaping(multipliers, "reach", len(pairs))[:, None])
+        self._check_couplings(pairs)
+        if not pairs.all():
+            kept = np.flatnonzero(np.append(pairs, np.ones(self.problem.num_sites, bool)))
+        return super().build(multipliers, kept, objective)
+
+    def may_be_missing(self) -> np.ndarray:
+        return np.arange(self.size) < self.pair_costs.size
+
+    def bits(self, sampleset: dimod.SampleSet) -> np.ndarray:
+        bits = super().bits(sampleset)
+        if not self.problem.allowed.all():
+            self.split(bits)[0][:, ~self.problem.allowed] = 0
+        return bits
+
+    def split(self, bits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """View ``bits[..., bit]`` as ``x[..., client, site]`` and ``y[..., site]``."""
+        pairs = self.pair_costs.size
+        return bits[..., :pairs].reshape(*bits.shape[:-1], *self.pair_costs.shape), bits[..., pairs:]
+
+    def solution(self, bits: np.ndarray) -> "Placement":
+        x, y = self.split(bits)
+        return self.problem.place(np.flatnonzero(y), x.argmax(axis=1))
+
+    def effort(self) -> Effort:
+        return Effort(rounds=60 if self.size < 40_000 else 40, reads=32, sweeps=500)
+
+    def price_strategy(self) -> Strategy:
+        return lambda _, start: learn_assignment_prices(self, start)
