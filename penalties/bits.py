@@ -18,7 +18,8 @@ class Bits:
         """Add ``counts[i]`` bits for each owner ``i``. Returns each bit's owner, place and index."""
         if self.size + counts.sum() > MOST_BITS:
             raise ValueError(
-                f"{purpose} would take the model to {self.size + counts.sum():,.0f} bits; the limit is {MOST_BITS:,}. "
+                f"{purpose} would take the model to {self.size + counts.sum():,.0f} bits; the limit "
+                f"is {MOST_BITS:,}. "
                 "Tighten the bounds, or use the binary encoding."
             )
         counts = counts.astype(np.int64)

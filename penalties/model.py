@@ -152,7 +152,8 @@ class Model:
         """
         if not isinstance(constraint, Constraint):
             raise TypeError(
-                f"Family {name!r} must be a comparison of expressions, such as x.sum() == 1, got {constraint!r}."
+                f"Family {name!r} must be a comparison of expressions, such as x.sum() == 1, got "
+                f"{constraint!r}."
             )
         if name in self.families:
             raise ValueError(f"The model already has a family named {name!r}.")
@@ -178,7 +179,8 @@ class Model:
     def _repr_latex_(self) -> str:
         page = Page(list(self.variables))
         lines = [
-            rf"\text{{{'maximize' if self.maximizing else 'minimize'}}} & {self.objective.written(page, [])} &"
+            rf"\text{{{'maximize' if self.maximizing else 'minimize'}}} & "
+            rf"{self.objective.written(page, [])} &"
         ]
         for number, (name, family) in enumerate(self.families.items()):
             page.new_line()

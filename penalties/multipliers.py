@@ -71,7 +71,8 @@ class Multipliers(Mapping[str, float]):
             raise ValueError("These are not saved multipliers: there is no entry 'weights'.")
         if data.get("format_version") != FORMAT_VERSION:
             raise ValueError(
-                f"These multipliers have format version {data.get('format_version')!r}, and this release reads "
+                f"These multipliers have format version {data.get('format_version')!r}, and this "
+                "release reads "
                 f"version {FORMAT_VERSION}. Upgrade qubo-place."
             )
         try:

@@ -133,7 +133,8 @@ class PenaltyModel:
         multipliers = given if isinstance(given, Multipliers) else Multipliers(dict(given or {}))
         if multipliers.inequalities not in (None, self.inequalities):
             raise ValueError(
-                f"These multipliers were tuned with inequalities={multipliers.inequalities!r}. Formulate the model with that too."
+                f"These multipliers were tuned with inequalities={multipliers.inequalities!r}. "
+                "Formulate the model with that too."
             )
         for name in (*multipliers.weights, *multipliers.prices, *multipliers.extra_weights):
             one_of("A multiplier's family", name, self.families)
@@ -145,7 +146,8 @@ class PenaltyModel:
             rows = len(self.compiled.squares[name])
             if np.shape(values) != (rows,) or not np.isfinite(values).all():
                 raise ValueError(
-                    f"These multipliers do not fit: family {name!r} needs {rows} finite numbers, and they hold "
+                    f"These multipliers do not fit: family {name!r} needs {rows} finite numbers, "
+                    "and they hold "
                     f"{np.size(values)}. They were tuned for another model or encoding."
                 )
         return replace(multipliers, weights=weights, inequalities=self.inequalities)
@@ -156,7 +158,8 @@ class PenaltyModel:
         values = multipliers.shaping[name]
         if np.shape(values) != (count,) or not np.isfinite(values).all():
             raise ValueError(
-                f"These multipliers do not fit: {name!r} needs {count} finite numbers. They were tuned for another problem."
+                f"These multipliers do not fit: {name!r} needs {count} finite numbers. They were "
+                "tuned for another problem."
             )
         return values
 

@@ -53,7 +53,8 @@ def from_cqm(cqm: dimod.ConstrainedQuadraticModel, integers: str = "binary") -> 
         by_type[cqm.vartype(label)].append(label)
     for label in by_type[dimod.REAL]:
         raise InputError(
-            f"Variable {label!r} is continuous, and a QUBO has no such thing. Make it an integer, in a unit that is fine enough."
+            f"Variable {label!r} is continuous, and a QUBO has no such thing. Make it an integer, "
+            "in a unit that is fine enough."
         )
     model = Model()
     model.labels = labels = [*by_type[dimod.BINARY], *by_type[dimod.SPIN], *by_type[dimod.INTEGER]]
@@ -171,6 +172,7 @@ def _bounds(
         if np.isinf(bounds).sum() == still_open:
             label = labels[np.isinf(bounds).any(axis=1).argmax()]
             raise InputError(
-                f"Integer variable {label!r} is unbounded, and a QUBO needs a bit for each of its binary digits. Give it bounds."
+                f"Integer variable {label!r} is unbounded, and a QUBO needs a bit for each of its "
+                "binary digits. Give it bounds."
             )
     return bounds[:, 0], bounds[:, 1]

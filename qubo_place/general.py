@@ -46,7 +46,10 @@ class GeneralProblem(Problem):
 
     def describe(self) -> str:
         rows = sum(len(family.constraint.low) for family in self.model.families.values())
-        return f"{'maximise' if self.maximizing else 'minimise'} over {self.model.size} variables, under {rows} constraint{'s' * (rows != 1)}"
+        return (
+            f"{'maximise' if self.maximizing else 'minimise'} over {self.model.size} variables, under "
+            f"{rows} constraint{'s' * (rows != 1)}"
+        )
 
     def _elements(self, solution: Values) -> Iterable[tuple[str, int]]:
         for name, values in solution.items():
@@ -85,7 +88,8 @@ def as_problem(source: Any, maximize: bool = False, integers: str = "binary") ->
         return GeneralProblem(model)
     if not isinstance(source, Problem):
         raise TypeError(
-            f"Expected a problem such as KMedian, a Model, or a dimod CQM or BQM, got {type(source).__name__}."
+            "Expected a problem such as KMedian, a Model, or a dimod CQM or BQM, got "
+            f"{type(source).__name__}."
         )
     if maximize:
         raise InputError(f"Only a general model can be maximised, and this is {source.describe()}.")

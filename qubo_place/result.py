@@ -103,7 +103,8 @@ class Result:
         lines.append(
             (
                 "Method",
-                f"{self.method}{' (picked by auto)' * self.chosen_automatically}, sampler {self.sampler}, seed {self.seed}",
+                f"{self.method}{' (picked by auto)' * self.chosen_automatically}, sampler "
+                f"{self.sampler}, seed {self.seed}",
             )
         )
         if self.interrupted:
@@ -127,7 +128,8 @@ class Result:
         lines.append(
             (
                 "Sampled cost",
-                f"{number(self.sampled_cost)} ({feasible:.0f} of {self.num_reads} reads feasible, in {rounds})",
+                f"{number(self.sampled_cost)} ({feasible:.0f} of {self.num_reads} reads feasible, "
+                f"in {rounds})",
             )
         )
         if self.sampled_solution is None:

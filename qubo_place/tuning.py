@@ -125,7 +125,8 @@ def tune(
     size = math.prod(map(len, axes.values()))
     if not axes or not 0 < size <= MOST_GRID_POINTS:
         raise InputError(
-            f"A grid needs between 1 and {MOST_GRID_POINTS:,} combinations of weights, got {size if axes else 0:,}."
+            f"A grid needs between 1 and {MOST_GRID_POINTS:,} combinations of weights, got "
+            f"{size if axes else 0:,}."
         )
     if options.pop("search", True) is not True or options.pop("rounds", None) is not None:
         raise InputError(

@@ -1,5 +1,6 @@
 """The ``qubo-place`` command. Heavy imports wait until a command runs, so that help is instant."""
 
+import io
 import sys
 from collections.abc import Sequence
 
@@ -24,6 +25,8 @@ def commands() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and turn bad input into one line and an exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not fail in a narrow locale
     try:
         return commands.main(arguments, "qubo-place", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:

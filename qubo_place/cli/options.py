@@ -97,7 +97,8 @@ def _multipliers(spec: str) -> Any:
         }
     except ValueError:
         raise qp.InputError(
-            f"--multipliers takes 'name=1,other=2', a number, a file or one of {', '.join(_RULES)}; got {spec!r}."
+            f"--multipliers takes 'name=1,other=2', a number, a file or one of {', '.join(_RULES)}; "
+            f"got {spec!r}."
         ) from None
 
 

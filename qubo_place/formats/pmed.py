@@ -30,7 +30,8 @@ def read(path: Path, k: int | None = None) -> KMedian:
         lengths[pair] = lengths[pair[::-1]] = value
     if count != edges:
         raise InputError(
-            f"{path} announces {edges} edges but holds {count}. If it is a table of points, give --format table."
+            f"{path} announces {edges} edges but holds {count}. If it is a table of points, give "
+            "--format table."
         )
     names = range(1, size + 1)
     problem = KMedian(

@@ -36,7 +36,8 @@ def _coordinates(table: Table, given: Sequence[str] | None) -> tuple[list[int], 
     if not table.has_header and len(table.header) == 2:
         return [0, 1], False
     raise InputError(
-        f"{table.path} has no columns x and y, or latitude and longitude. Name the coordinates with --coordinates, "
+        f"{table.path} has no columns x and y, or latitude and longitude. Name the coordinates with "
+        "--coordinates, "
         f"out of: {', '.join(table.header)}."
     )
 
@@ -44,6 +45,11 @@ def _coordinates(table: Table, given: Sequence[str] | None) -> tuple[list[int], 
 def _points(
     table: Table, columns: list[int], geographic: bool, extra: list[int], decimal: str | None
 ) -> np.ndarray:
+    line, cells = table.rows[-1]
+    if {plain(cell) for cell in cells[:2]} & {"total", "totals", "grandtotal", "sum"}:
+        raise InputError(
+            f"{table.path}, row {line}: this looks like a row of totals, not a point. Delete it."
+        )
     values = table.numbers(columns + extra, decimal)
     limits = [(-90, 90), (-360, 360)] if geographic else [(-np.inf, np.inf)] * len(columns)
     for at, (column, (low, high)) in enumerate(
@@ -56,14 +62,15 @@ def _points(
                 else f"it must be between {low} and {high} degrees"
             )
             raise InputError(
-                f"{table.path}, row {table.rows[row][0]}, column {table.header[column]!r}: got {values[row, at]:g}, but {rule}."
+                f"{table.path}, row {table.rows[row][0]}, column {table.header[column]!r}: got "
+                f"{values[row, at]:g}, but {rule}."
             )
     return values
 
 
 def _names(table: Table, given: str | None) -> list[str] | None:
     column = table.find(*_NAMES) if given is None else table.column(given)
-    return None if column is None else table.texts(column)
+    return None if column is None else [name or str(at) for at, name in enumerate(table.texts(column))]
 
 
 def read(
@@ -93,7 +100,8 @@ def read(
         site_columns, also_geographic = _coordinates(others, given)
         if also_geographic != geographic:
             raise InputError(
-                f"Of {path} and {sites}, only one has latitude and longitude. Give both in the same coordinates."
+                f"Of {path} and {sites}, only one has latitude and longitude. Give both in the same "
+                "coordinates."
             )
         own_names = names if names is not None and others.find(names) is not None else None
         options |= {

@@ -173,7 +173,8 @@ def read_table(path: Path) -> Table:
     for line, cells in body:
         if _filled(cells) > len(header):
             raise InputError(
-                f"{path}, row {line}: {_filled(cells)} cells under {len(header)} columns. A cell that holds {delimiter!r} needs quotation marks."
+                f"{path}, row {line}: {_filled(cells)} cells under {len(header)} columns. A cell "
+                f"that holds {delimiter!r} needs quotation marks."
             )
         cells += [""] * (len(header) - len(cells))
     return Table(path, header, body, widest is not None, delimiter)

@@ -32,7 +32,8 @@ class AssignmentModel(PenaltyModel):
         clients, sites = problem.distances.shape
         if clients * sites > MOST_PAIRS:
             raise InputError(
-                f"The assignment form would have {clients * sites:,} variables; the limit is {MOST_PAIRS:,}. Use the method 'compact'."
+                f"The assignment form would have {clients * sites:,} variables; the limit is "
+                f"{MOST_PAIRS:,}. Use the method 'compact'."
             )
         self.problem, self.prune = problem, prune
         #: ``[client, site]``, weighted, and infinite where forbidden.
@@ -49,7 +50,8 @@ class AssignmentModel(PenaltyModel):
         couplings = (lengths * (lengths - 1) // 2).sum()
         if couplings > MOST_COUPLINGS - kept.size:
             raise InputError(
-                f"The assignment form would have {couplings:,} couplings; the limit is {MOST_COUPLINGS:,}. Use the method 'compact'."
+                f"The assignment form would have {couplings:,} couplings; the limit is "
+                f"{MOST_COUPLINGS:,}. Use the method 'compact'."
             )
 
     def default_weights(self) -> dict[str, float]:

@@ -31,7 +31,8 @@ class CompactModel(PenaltyModel):
     def __init__(self, problem: "KMedian") -> None:
         if problem.num_sites > MOST_SITES:
             raise InputError(
-                f"The compact form couples all sites, and takes {MOST_SITES:,} at most, got {problem.num_sites:,}. Give fewer candidate sites."
+                f"The compact form couples all sites, and takes {MOST_SITES:,} at most, got "
+                f"{problem.num_sites:,}. Give fewer candidate sites."
             )
         self.problem = problem
         model = Model()
@@ -103,6 +104,8 @@ class CompactModel(PenaltyModel):
 
     def _repr_latex_(self) -> str:
         return (
-            r"$$\begin{array}{ll} \text{minimize} & \sum_i p_i - \sum_{i,j} W_{ij} y_j + \sum_{j<l} \sum_i \min(W_{ij}, W_{il}) y_j y_l,"
-            rf" \quad W_{{ij}} = \max(0, p_i - d_{{ij}}) \\ \text{{subject to}} & \sum_j y_j = {self.problem.k} \end{{array}}$$"
+            r"$$\begin{array}{ll} \text{minimize} & \sum_i p_i - \sum_{i,j} W_{ij} y_j + \sum_{j<l} "
+            r"\sum_i \min(W_{ij}, W_{il}) y_j y_l,"
+            rf" \quad W_{{ij}} = \max(0, p_i - d_{{ij}}) \\ \text{{subject to}} & \sum_j y_j = "
+            rf"{self.problem.k} \end{{array}}$$"
         )

@@ -134,6 +134,7 @@ def covering_sites(allowed: np.ndarray, k: int, client_names: Sequence[Hashable]
     )
     if found.x is None:
         raise InputError(
-            f"No {k} site{'s' * (k > 1)} can reach every client, since some distances are infinite. Raise k, or connect the pieces."
+            f"No {k} site{'s' * (k > 1)} can reach every client, since some distances are infinite. "
+            "Raise k, or connect the pieces."
         )
     return first[found.x > 0.5]

@@ -73,13 +73,15 @@ class KMedian(Problem):
         )
         if not isinstance(k, Integral) or not 1 <= k <= self.num_sites:
             raise InputError(
-                f"k must be a whole number between 1 and the number of candidate sites ({self.num_sites}), got {k!r}."
+                "k must be a whole number between 1 and the number of candidate sites "
+                f"({self.num_sites}), got {k!r}."
             )
         self.k = int(k)
         self.weights = np.ones(self.num_clients) if weights is None else np.array(weights, np.float64)
         if self.weights.shape != (self.num_clients,):
             raise InputError(
-                f"weights must hold one number for each of the {self.num_clients} clients, got shape {self.weights.shape}."
+                f"weights must hold one number for each of the {self.num_clients} clients, got "
+                f"shape {self.weights.shape}."
             )
         measures.refuse_cells(
             "weights",
@@ -175,7 +177,8 @@ class KMedian(Problem):
             or sites[-1] >= self.num_sites
         ):
             raise InputError(
-                f"medians must be {self.k} distinct site indices below {self.num_sites}, got {sites.tolist()}."
+                f"medians must be {self.k} distinct site indices below {self.num_sites}, got "
+                f"{sites.tolist()}."
             )
         if assignment is None:
             assignment = sites[self.distances[:, sites].argmin(axis=1)]

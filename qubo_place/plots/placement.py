@@ -79,4 +79,5 @@ def draw_placement(problem: "KMedian", solution: "Placement", ax: Any) -> None:
             textcoords="offset points",
             bbox=box,
         )
+    ax.margins(0.08)
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.1), ncols=3, frameon=False)

@@ -135,7 +135,8 @@ class CudaBatch(Batch):
         room = _room(packed)
         if room < GROUP:
             raise DeviceError(
-                f"The GPU's {card().free_bytes / 1e9:.1f} GB of free memory are too little for this model. Use device='cpu'."
+                f"The GPU's {card().free_bytes / 1e9:.1f} GB of free memory are too little for this "
+                "model. Use device='cpu'."
             )
         # One sweep is the shortest launch, and has to stay well within a time limit's tolerance.
         brief = int(2e9 / (packed.graph.size + len(packed.whole_couplings) / 16 + 1))

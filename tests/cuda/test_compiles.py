@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 from numba import boolean, cuda, float32, float64, int8, int16, int32, int64, uint64
 
+import qubo_place as qp
 from samplers.acceptance import DESCENT, GIBBS, JOHNSON, METROPOLIS
 
 BITS = uint64[:, :, ::1]
@@ -66,3 +67,9 @@ def test_state_kernels_compile(ptx):
     assert "st.global" in ptx(words.read_samples, BITS, int64, int64, int64, int8[:, ::1])
     model = float64[::1], int64[::1], int32[::1], float64[::1]
     assert ".f64" in ptx(words.sum_energies, BITS, int64, int64, int64, *model, float64[:, ::1])
+
+
+@pytest.mark.skipif(cuda.is_available(), reason="there is a card")
+def test_without_a_card_the_sampler_says_what_is_missing_and_does_not_fall_back():
+    with pytest.raises(qp.DeviceError, match=r"NVIDIA driver"):
+        qp.MetropolisSampler().sample_ising({0: 1}, {}, device="cuda")
