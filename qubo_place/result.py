@@ -189,8 +189,9 @@ class Result:
         return "\n".join(f"{heading:<14}{text}" for heading, text in self.summary())
 
     def _repr_html_(self) -> str:
+        left = 'style="text-align:left"'
         cells = "".join(
-            f'<tr><th style="text-align:left">{heading}</th><td style="text-align:left">{html.escape(text)}</td></tr>'
+            f"<tr><th {left}>{heading}</th><td {left}>{html.escape(text)}</td></tr>"
             for heading, text in self.summary()
         )
         # These classes keep MathJax from reading dollar signs in names as mathematics.

@@ -82,7 +82,8 @@ class Tuning:
             for line in self.result.summary()
             if line[0] in ("Problem", "Method", "Interrupted", "Sampled cost", "Weights")
         ]
-        guessing = f"{number(self.result.random_cost)} (the best feasible of {self.result.num_reads} uniform guesses)"
+        result = self.result
+        guessing = f"{number(result.random_cost)} (the best feasible of {result.num_reads} uniform guesses)"
         return [*kept, ("Guessing", guessing), ("Diagnosis", self.diagnosis)]
 
     def plot(self) -> Any:

@@ -1,12 +1,13 @@
 """Samplers by name."""
 
 import math
+import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import dimod
 
-from samplers.compiler import clock
 from samplers.metropolis import MetropolisSampler
 from samplers.tempering import TemperingSampler
 
@@ -26,14 +27,14 @@ class Neal(dimod.Sampler):
     def sample(
         self, bqm: dimod.BinaryQuadraticModel, time_limit: float = math.inf, **options: Any
     ) -> dimod.SampleSet:
-        options, deadline = self.remove_unknown_kwargs(**options), clock() + time_limit
-        if "interrupt_function" in options:
-            return self._neal.sample(bqm, **options)
-        sampleset = self._neal.sample(bqm, interrupt_function=lambda: clock() >= deadline, **options)
-        # neal swallows an exception in that function and stops. Only Ctrl-C can have raised one.
-        if len(sampleset) < (options.get("num_reads") or 1) and clock() < deadline:
-            raise KeyboardInterrupt
-        return sampleset
+        options, deadline = self.remove_unknown_kwargs(**options), time.perf_counter() + time_limit
+        options.setdefault("interrupt_function", lambda: time.perf_counter() >= deadline)
+        # On the main thread, Ctrl-C would be raised inside that function, where neal swallows it.
+        with ThreadPoolExecutor(1) as pool:
+            try:
+                return pool.submit(self._neal.sample, bqm, **options).result()
+            finally:
+                deadline = -math.inf
 
 
 BACKENDS: dict[str, Callable[[], dimod.Sampler]] = {

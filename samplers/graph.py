@@ -57,7 +57,7 @@ def _label_key(label: Any) -> tuple[str, Any]:
 
 def canonical_labels(model: Any) -> Sequence[Hashable]:
     """Order the variables by their labels alone, even labels of mixed types."""
-    if model.variables.is_range:
+    if getattr(model.variables, "is_range", False):  # an object-typed model has plain keys
         return range(len(model.variables))
     labels = list(model.variables)
     return sorted_labels(labels) or sorted(labels, key=_label_key)

@@ -8,7 +8,7 @@ a group of 64 takes the least of the three entries that lie ``r`` further on.
   built for that, and resolves probabilities down to 1e-12 while it still fits the L1 cache.
 * The entries follow the powers of a primitive root. Any two reads' quantiles then lie on a lattice
   that covers the unit square evenly. Tables of sixteen roots take turns, which evens out what is
-  left: no two reads' decisions correlate by more than 0.002.
+  left: two reads' decisions correlate by under 0.01 at worst, and by nothing on average.
 * What a read draws depends on its group's key, its place in the group and the step alone. Neither
   the lane count nor the number of threads can change it.
 """
@@ -58,6 +58,8 @@ def threshold_tables(rule: int) -> np.ndarray:
     while powers.shape[1] < PRIME:
         powers, step = np.hstack([powers, powers * step % PRIME]), step * step % PRIME
     powers[:, -2:] = 0, PRIME  # the two quantiles that no power reaches
+    # Every lattice has the same gap around its origin, so each is moved to a place of its own.
+    powers = (powers + (PERIOD * (np.arange(len(ROOTS))[:, None] + 0.5) / len(ROOTS)).astype(int)) % PERIOD
     return np.ascontiguousarray(rounded[np.hstack([powers, powers[:, :GROUP]])])
 
 

@@ -109,7 +109,7 @@ def _round(graph: Graph, unit: float, exact: bool) -> Packed:
 
 @kernel
 def _survey(linear: np.ndarray, starts: np.ndarray, couplings: np.ndarray) -> Any:
-    """Return the largest sum of a row's sizes, that of all rows, the extreme biases and the highest degree."""
+    """Return the largest and the total of the rows' summed sizes, the extreme biases and top degree."""
     reach, overall, largest, degree = 0.0, 0.0, 0.0, 0
     for row in range(len(linear)):
         total = abs(linear[row])

@@ -68,3 +68,11 @@ def k_median_optimum(distances, k, weights=1):
         (weights * distances[:, sites].min(axis=1)).sum()
         for sites in itertools.combinations(range(distances.shape[1]), k)
     )
+
+
+def same_rows(first, *others):
+    """Compare sample sets without their timings."""
+    return all(
+        list(first.variables) == list(other.variables) and np.array_equal(first.record, other.record)
+        for other in others
+    )

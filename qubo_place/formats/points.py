@@ -87,7 +87,8 @@ def read(
     if decimal not in (None, ".", ","):
         raise InputError(f"decimal must be '.' or ',', got {decimal!r}.")
     given = [name.strip() for name in coordinates.split(",")] if isinstance(coordinates, str) else coordinates
-    table = read_table(path)
+    known = {"x", "x1", *_LATITUDE, *map(plain, given or ())}
+    table = read_table(path, known)
     columns, geographic = _coordinates(table, given)
     metric = metric or ("great-circle" if geographic else "euclidean")
     on_globe = metric == "great-circle" and len(columns) == 2
@@ -96,7 +97,7 @@ def read(
         raise InputError("A table of points does not say how many sites to open. Give that with -k.")
     options = {"client_names": _names(table, names), "weights": None if weight is None else values[:, -1]}
     if sites is not None:
-        others = read_table(Path(sites))
+        others = read_table(Path(sites), known)
         site_columns, also_geographic = _coordinates(others, given)
         if also_geographic != geographic:
             raise InputError(

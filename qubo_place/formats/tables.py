@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -39,7 +39,7 @@ def _is_number(cell: str) -> bool:
 
 def plain(name: str) -> str:
     """Reduce a column's name to what identifies it: no letter case, spacing or unit in brackets."""
-    return re.sub(r"[(\[].*|[\W_]+", "", name.casefold())
+    return re.sub(r"[(\[].*|[\W_]", "", name.casefold())
 
 
 @dataclass(frozen=True)
@@ -137,8 +137,11 @@ def _delimiter(text: str) -> str:
     return ","
 
 
-def read_table(path: Path) -> Table:
-    """Read a table. Titles above the header and empty rows are passed over, and nothing else is."""
+def read_table(path: Path, known: Collection[str] = ()) -> Table:
+    """Read a table. Titles above the header and empty rows are passed over, and nothing else is.
+
+    A ``known`` column name, in its `plain` form, tells the header from a title.
+    """
     text = read_text(path)
     try:
         delimiter = _delimiter(text)
@@ -147,17 +150,21 @@ def read_table(path: Path) -> Table:
         raise InputError(
             f"{path} is not a table: {error}. Check for a quotation mark that is not closed."
         ) from None
-    # The data begin at the first row that has two numbers, or as many as most rows have.
+    # The data begin at the first row that has as many numbers as most rows have.
     counts = [sum(map(_is_number, cells)) for _, cells in rows[:_ROWS_TO_JUDGE_BY]]
     usual = Counter(filter(None, counts[::-1])).most_common(1)
     if not usual:
         raise InputError(f"{path} holds no rows of numbers.")
-    start = next(at for at, count in enumerate(counts) if count >= min(2, usual[0][0]))
+    start = next(at for at, count in enumerate(counts) if count >= usual[0][0])
     width = Counter(_filled(cells) for _, cells in rows[start:]).most_common(1)[0][0]
-    # The header is the last row above them that is as wide and has no number. Rows between the two
-    # are data with a flaw, which must be reported and not dropped.
-    headers = [at for at in range(start) if not counts[at] and sum(map(bool, rows[at][1])) >= min(width, 2)]
-    widest = max(headers, key=lambda at: min(_filled(rows[at][1]), width), default=None)
+    # The header is the widest row of words above them. Rows between the two are data with a flaw,
+    # which must be reported and not dropped.
+    headers = [at for at in range(start) if sum(map(bool, rows[at][1])) - counts[at] >= min(width, 2)]
+    widest = max(
+        headers,
+        key=lambda at: (any(plain(cell) in known for cell in rows[at][1]), min(_filled(rows[at][1]), width)),
+        default=None,
+    )
     if widest is None:
         header, body = (
             [str(at + 1) for at in range(width)],

@@ -55,7 +55,7 @@ class AssignmentModel(PenaltyModel):
             )
 
     def default_weights(self) -> dict[str, float]:
-        """Return weights that make the ground state feasible and optimal. docs/mathematics.md has the proof."""
+        """Return weights that make the ground state feasible and optimal; see docs/mathematics.md."""
         problem, dearest = self.problem, self.dearest
         if problem.allowed.all():
             each, count = dearest.max(), (dearest - self.pair_costs.min(axis=1)).sum() / (problem.k + 1)

@@ -1,8 +1,8 @@
 """Inputs and situations that trip other samplers."""
 
-import _thread
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -119,7 +119,8 @@ def test_ctrl_c_ends_an_endless_call(name):
         if name == "neal"
         else {"num_reads": 64, "num_sweeps": 10**12}
     )
-    threading.Timer(0.5, _thread.interrupt_main).start()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         sampler.sample(bqm, **options)
 
@@ -150,7 +151,7 @@ def refuse(*arguments, **options): raise PermissionError
 tempfile.TemporaryFile = refuse  # how numba tries each folder
 import qubo_place as qp, penalties.expansion, samplers.sweep
 assert type(samplers.sweep.run_sweeps._cache).__name__ == "NullCache"
-print(qp.MetropolisSampler().sample_ising({0: 1}, {}, num_sweeps=0, initial_states={0: -1}, beta_range=(1, 1)).first.energy)
+print(qp.MetropolisSampler().sample_ising({0: 1}, {}, beta_range=(1, 99)).first.energy)
 """
     done = subprocess.run(
         [sys.executable, "-c", code],

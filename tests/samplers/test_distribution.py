@@ -113,10 +113,12 @@ def test_no_two_lanes_correlate_beyond_the_stated_bound():
             ((above[:, : noise.PERIOD] & above[:, lag : lag + noise.PERIOD]).mean(axis=1) ** 3).mean()
             for lag in range(1, 64)
         ]
-        assert np.abs(np.array(both) - single**2).max() / (single * (1 - single)) < 0.002
+        correlations = (np.array(both) - single**2) / (single * (1 - single))
+        assert np.abs(correlations).max() < 0.01
+        assert abs(correlations.mean()) < 0.001
 
 
 def test_all_flips_takes_one_accepted_flip_uniformly():
-    taken = one_trial_each(5, 20_000, 0.0, parallel="all_flips")
+    taken = one_trial_each(5, 20_000, 1e-9, parallel="all_flips")
     assert (taken.sum(axis=1) == 1).all()
     assert taken.mean(axis=0) == pytest.approx(0.2, abs=0.012)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import qubo_place as qp
-from tests.oracles import random_model
+from tests.oracles import random_model, same_rows
 
 BQM = random_model(8)
 sample = qp.MetropolisSampler().sample
@@ -44,7 +44,7 @@ def test_the_sample_set_is_laid_out_as_neals(labels, options):
     ours, theirs = (call(bqm, num_reads=3, seed=0, **options) for call in (sample, neal.Neal().sample))
     assert list(ours.variables) == list(theirs.variables)
     assert ours.record.dtype == theirs.record.dtype
-    assert ours == theirs
+    assert same_rows(ours, theirs)
     assert ours.info["timing"].keys() == theirs.info["timing"].keys()
     assert all(ours.info[key] == theirs.info[key] for key in ("beta_range", "beta_schedule_type"))
 
@@ -149,7 +149,8 @@ def test_without_a_seed_numpys_global_state_decides_and_the_seed_is_recorded():
         np.random.seed(4)  # noqa: NPY002
         runs.append(sample(BQM, num_reads=9, num_sweeps=1))
     runs.append(sample(BQM, num_reads=9, num_sweeps=1, seed=runs[0].info["seed"]))
-    assert runs[0] == runs[1] == runs[2] != sample(BQM, num_reads=9, num_sweeps=1)
+    assert same_rows(*runs)
+    assert not same_rows(runs[0], sample(BQM, num_reads=9, num_sweeps=1))
 
 
 def test_an_empty_model_gives_rows_of_its_offset():

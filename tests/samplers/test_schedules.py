@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import qubo_place as qp
-from tests.oracles import ground_energy, is_local_minimum, random_model
+from tests.oracles import ground_energy, is_local_minimum, random_model, same_rows
 
 BQM = random_model(14)
 GLASS = random_model(120, 0.1)
@@ -47,7 +47,7 @@ def test_coolings_that_set_their_own_range_or_length():
 def test_the_default_schedule_is_the_published_one_and_watching_changes_no_sample():
     assert 1 / temperatures(num_sweeps=50) == pytest.approx(qp.default_beta_schedule(BQM, 50))
     options = {"bqm": GLASS, "num_sweeps": 60, "num_sweeps_per_beta": 4}
-    assert sample(trace=True, **options) == sample(**options)
+    assert same_rows(sample(trace=True, **options), sample(**options))
 
 
 def test_aarts_korst_steps_by_the_spread_and_ends_cold():
@@ -102,8 +102,8 @@ def test_each_stopping_rule_stops_at_its_moment():
     ]
     before, last = stopped(qp.LowestTemperature(1.0))["temperature"][-2:]
     assert before > 1.0 >= last
-    before, last = stopped(qp.Target(-90), bqm=GLASS)["best_energy"][-2:]
-    assert before > -90 >= last
+    before, last = stopped(qp.Target(-150), bqm=GLASS)["best_energy"][-2:]
+    assert before > -150 >= last
     assert len(stopped(qp.TimeLimit(0.05), num_sweeps=10**12)["temperature"]) >= 1
 
 
@@ -118,7 +118,7 @@ def test_a_target_ends_an_endless_run_with_a_read_that_meets_it(sampler):
     ]
     assert runs[0].info["stopped_by"] == "target_energy"
     assert runs[0].first.energy == pytest.approx(target)
-    assert runs[0] == runs[1]
+    assert same_rows(*runs)
 
 
 def test_a_target_just_below_the_optimum_is_never_claimed():
@@ -131,7 +131,7 @@ def test_a_time_limit_stretches_the_schedule_or_adds_reads_or_only_caps():
     assert stretched.info["trace"]["temperature"][-1] == pytest.approx(0.1)
     assert sample(num_reads=None, num_sweeps=10, time_limit=0.2).info["stopped_by"] == "time_limit"
     assert sample(num_sweeps=10**12, time_limit=0.05).info["stopped_by"] == "time_limit"
-    assert sample(num_sweeps=10, time_limit=1e6) == sample(num_sweeps=10, keep_best=True)
+    assert same_rows(sample(num_sweeps=10, time_limit=1e6), sample(num_sweeps=10, keep_best=True))
 
 
 def test_best_states_are_the_lowest_that_each_read_had():
@@ -166,7 +166,7 @@ def test_restarts_continue_from_the_lowest_read():
 )
 def test_each_form_finds_the_ground_state_whatever_the_threads(options):
     assert sample(**options).first.energy == pytest.approx(ground_energy(BQM))
-    assert sample(num_threads=1, **options) == sample(num_threads=3, **options)
+    assert same_rows(sample(num_threads=1, **options), sample(num_threads=3, **options))
 
 
 @pytest.mark.parametrize("kind", ["int8", "int32"])
@@ -174,7 +174,7 @@ def test_tempering_finds_a_ladder_whose_rungs_all_swap(kind):
     bqm = random_model(120, 0.1, kind)
     runs = [qp.TemperingSampler().sample(bqm, num_reads=5, seed=0, num_threads=threads) for threads in (1, 2)]
     dimod.testing.assert_sampleset_energies(runs[0], bqm)
-    assert runs[0] == runs[1]
+    assert same_rows(*runs)
     assert runs[0].info["swap_rates"].min() > 0.2
     assert runs[0].first.energy <= sample(bqm, num_reads=64).first.energy + 1e-9
 

@@ -1,0 +1,218 @@
+import gc
+import weakref
+from fractions import Fraction
+
+import dimod
+import numpy as np
+import pytest
+
+import qubo_place as qp
+from tests.oracles import ground_energy, random_model
+
+POINTS = np.random.default_rng(0).uniform(0, 1, (30, 2))
+PROBLEM = qp.KMedian.from_points(POINTS, k=4)
+OPTIMUM = 5.366153
+
+
+@pytest.mark.parametrize(("sampler", "rounds"), [("metropolis", None), ("neal", 15), ("tempering", 15)])
+def test_the_thirty_points_are_solved_by_the_samples_themselves(sampler, rounds):
+    result = qp.solve(PROBLEM, method="assignment", sampler=sampler, seed=0, rounds=rounds)
+    assert result.cost == pytest.approx(OPTIMUM)
+    assert result.solution.medians.tolist() == [0, 3, 16, 29]
+    assert result.cost <= result.sampled_cost <= 1.01 * OPTIMUM
+    assert result.model.decode(result.sampleset)[0].cost == result.sampled_cost
+    dimod.testing.assert_sampleset_energies(
+        result.sampleset, PROBLEM.formulate("assignment").to_bqm(result.multipliers)
+    )
+
+
+@pytest.mark.parametrize("method", ["assignment", "compact"])
+@pytest.mark.parametrize("scale", [1e-6, 1e6])
+def test_units_change_no_quality(method, scale):
+    assert qp.solve(qp.KMedian.from_points(POINTS * scale, 4), method, seed=0).sampled_cost == pytest.approx(
+        OPTIMUM * scale, rel=1e-6
+    )
+
+
+def test_polish_never_touches_the_sampled_cost():
+    options = {"method": "assignment", "search": False, "seed": 0}
+    polished, raw = qp.solve(PROBLEM, **options), qp.solve(PROBLEM, polish=False, **options)
+    assert raw.cost == raw.sampled_cost == polished.sampled_cost > 1.2 * polished.cost
+    assert "after polish" in str(polished)
+
+
+def test_a_sampler_that_draws_noise_gets_no_credit():
+    result = qp.solve(PROBLEM, "assignment", dimod.RandomSampler(), seed=0)
+    assert result.sampled_cost is None
+    assert "after repair and polish" in str(result)
+    assert qp.solve(PROBLEM, "assignment", dimod.RandomSampler(), seed=0, polish=False, rounds=2).cost is None
+
+
+def test_energies_that_a_sampler_claims_are_ignored():
+    class Boastful(qp.MetropolisSampler):
+        def sample(self, bqm, **options):
+            sampleset = super().sample(bqm, **options)
+            sampleset.record.energy[:] = -np.arange(len(sampleset))
+            return sampleset
+
+    assert (
+        qp.solve(PROBLEM, sampler=Boastful(), seed=0, rounds=9).sampled_cost
+        == qp.solve(PROBLEM, seed=0, rounds=9).sampled_cost
+    )
+
+
+@pytest.mark.parametrize("method", ["assignment", "compact"])
+def test_a_recorded_seed_repeats_the_run_whatever_the_threads(method):
+    first = qp.solve(PROBLEM, method, rounds=6, sampler_options={"num_threads": 1})
+    again = qp.solve(PROBLEM, method, rounds=6, sampler_options={"num_threads": 3}, seed=first.seed)
+    assert [(entry.weights, entry.cost) for entry in first.history] == [
+        (entry.weights, entry.cost) for entry in again.history
+    ]
+
+
+@pytest.mark.parametrize("search", ["prices", "grow", "bisect", False])
+def test_the_search_starts_from_the_users_multipliers(search):
+    weights = {"onehot": 3.0, "k_count": 2.0, "cover": 4.0}
+    history = qp.solve(PROBLEM, "assignment", multipliers=weights, search=search, seed=0, rounds=40).history
+    assert history[0].weights == weights
+    assert history[-1].weights["onehot"] < 1 if search else history[-1].weights == weights
+
+
+def test_a_time_limit_lifts_the_default_number_of_rounds():
+    result = qp.solve(qp.KMedian([[1, 2], [2, 1]], 1), time_limit=0.3, num_sweeps=5)
+    assert result.timings["total"] > 0.25
+    assert len(qp.solve(PROBLEM, time_limit=1e6, rounds=2).history) == 2
+
+
+def test_ctrl_c_carries_the_best_so_far():
+    def interrupt(entry, done):
+        if entry.number == 9:
+            raise KeyboardInterrupt
+
+    with pytest.raises(qp.Interrupted) as caught:
+        qp.solve(PROBLEM, seed=0, on_round=interrupt)
+    assert caught.value.result.interrupted
+    assert caught.value.result.sampled_cost == qp.solve(PROBLEM, seed=0, rounds=9).sampled_cost
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"num_read": 10}, "num_read"),
+        ({"sampler_options": {"num_read": 10}}, "takes no option 'num_read'"),
+        ({"method": "magic"}, "'compact'"),
+        ({"sampler": "magic"}, "neal"),
+        ({"sampler": dimod.RandomSampler}, "instance"),
+        ({"time_limit": 0}, "time_limit"),
+        ({"maximize": True}, "general model"),
+    ],
+)
+def test_wrong_arguments_are_errors(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        qp.solve(PROBLEM, **options)
+
+
+def test_nothing_keeps_a_finished_model_alive():
+    result = qp.solve(PROBLEM, rounds=2)
+    model = weakref.ref(result.model)
+    del result
+    gc.collect()
+    assert model() is None
+
+
+def test_names_stay_text_in_notebooks_and_plots():
+    result = qp.solve(qp.KMedian.from_points([[0, 0]], 1, client_names=[r"<b>$\oops$"]), rounds=1)
+    assert "<b>" not in result._repr_html_()
+    ax = result.plot()
+    ax.figure.canvas.draw()  # as mathematics, this name would fail to parse
+    assert len(ax.collections[0].get_segments()) == 1
+
+
+@pytest.mark.parametrize("vartype", ["SPIN", "BINARY"])
+def test_a_bqm_is_minimised_or_maximised_in_its_own_labels(vartype):
+    bqm = random_model(10, vartype=vartype).relabel_variables({0: "a", 1: (1, 2)})
+    lowest, highest = qp.solve(bqm, seed=0), qp.solve(bqm, seed=0, maximize=True)
+    assert lowest.cost == pytest.approx(ground_energy(bqm)) == bqm.energy(dict(lowest.solution))
+    assert highest.cost == pytest.approx(-ground_energy(-bqm))
+
+
+def cqm_of(objective, *constraints):
+    cqm = dimod.CQM()
+    cqm.add_variables("BINARY", "xy" if isinstance(objective, list) else "")
+    cqm.set_objective(objective)
+    for constraint in constraints:
+        comparison, options = constraint if isinstance(constraint, tuple) else (constraint, {})
+        cqm.add_constraint(comparison, **options)
+    return cqm
+
+
+X, Y, Z = dimod.Binaries("xyz")
+
+
+def test_a_sum_bounded_on_both_sides_is_an_equality():
+    model = qp.formulate(cqm_of(X + 2 * Y + 3 * Z, X + Y + Z <= 1, X + Y + Z >= 1))
+    assert model.to_bqm(1) == X + 2 * Y + 3 * Z + (X + Y + Z - 1) ** 2
+
+
+def test_a_quadratic_equality_is_kept():
+    result = qp.solve(cqm_of(X + Y + Z, X * Y + Y * Z == 1), maximize=True, seed=0, rounds=30)
+    assert result.cost == 2
+    assert result.model.decode(dimod.ExactSolver().sample(result.model.to_bqm()).truncate(1))[0].cost == 2
+
+
+@pytest.mark.parametrize(("weight", "cost"), [(0.5, -2), (4, -1)])
+def test_a_soft_row_keeps_its_weight(weight, cost):
+    assert qp.solve(cqm_of(-X - Y - Z, (X + Y + Z <= 1, {"weight": weight})), seed=0, rounds=30).cost == cost
+
+
+@pytest.mark.parametrize("integers", ["binary", "one-hot", "domain-wall"])
+def test_spins_and_integers_agree_with_dimods_enumeration(integers):
+    n, m, s = (
+        dimod.Integer("n", lower_bound=-2, upper_bound=4),
+        dimod.Integer(7, upper_bound=5),
+        dimod.Spin((1, 2)),
+    )
+    cqm = cqm_of(n * n - 3 * n * s - 2 * m + X, n + 2 * m <= 7, m - 3 * X + s <= 2)
+    result = qp.solve(cqm, integers=integers, seed=0, rounds=60)
+    assert cqm.check_feasible(dict(result.solution))
+    assert (
+        result.cost == dimod.ExactCQMSolver().sample_cqm(cqm).filter(lambda row: row.is_feasible).first.energy
+    )
+
+
+def test_open_bounds_are_derived_from_the_rows_or_refused_by_name():
+    n, m = dimod.Integers("nm")
+    assert (
+        qp.solve(cqm_of(3 * n + 2 * m, 2 * n + m <= 9, m <= 4), maximize=True, seed=0, rounds=60).cost == 15
+    )
+    with pytest.raises(qp.InputError, match="'m' is unbounded"):
+        qp.solve(cqm_of(n + m, n <= 3))
+    with pytest.raises(qp.InputError, match="'level' is continuous"):
+        qp.solve(cqm_of(X + dimod.Real("level")))
+    with pytest.raises(qp.InputError, match="bias of 'y' is nan"):
+        qp.solve(cqm_of([("x", 1), ("y", np.nan)]))
+
+
+def test_rows_are_grouped_by_label_and_shape_whatever_their_order():
+    rows = [
+        (X + Y == 1, {"label": "pick_0"}),
+        (Y + Z == 1, {"label": "pick_1"}),
+        (X - Y <= 0, {"label": ("needs", 0)}),
+        (2 * X + 3 * Y + 4 * Z <= 6, {"label": "limit[a]"}),
+        (X + Y + Z >= 1, {"label": "limit[b]"}),
+        Z - Y <= 0,
+        X - Z <= 0,
+    ]
+    forward, backward = qp.formulate(cqm_of(X + Z, *rows)), qp.formulate(cqm_of(Z + X, *rows[::-1]))
+    assert sorted(forward.families) == ["implication", "limit_at_least_one", "limit_at_most", "needs", "pick"]
+    assert forward.to_bqm() == backward.to_bqm()
+
+
+def test_fractions_are_converted():
+    model = qp.Model()
+    x = model.binary("x", 2)
+    model.minimize(Fraction(1, 3) * x[0] + np.float32(0.5) * x[1])
+    model.constrain(one=x.sum() == Fraction(1))
+    assert qp.solve(model, multipliers={"one": Fraction(2)}, search=False, seed=0).cost == pytest.approx(
+        1 / 3
+    )
