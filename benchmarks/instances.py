@@ -5,6 +5,8 @@ import csv
 import dimod
 import numpy as np
 
+import qubo_place as qp
+
 
 def ising(size, rows, columns, couplings):
     return dimod.BQM.from_numpy_vectors(np.zeros(size), (rows, columns, couplings), 0, "SPIN")
@@ -30,6 +32,10 @@ def unit_edges(size=2000, edges=20_000, seed=1):
 def gaussian(size=500, seed=1):
     rows, columns = np.triu_indices(size, 1)
     return ising(size, rows, columns, np.random.default_rng(seed).normal(size=len(rows)))
+
+
+def points(size, k, seed, scale=1.0):
+    return qp.KMedian.from_points(scale * np.random.default_rng(seed).uniform(0, 1, (size, 2)), k)
 
 
 def published(data):

@@ -37,3 +37,16 @@ def table(title, header, rows):
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{' --- |' * len(header)}", flush=True)
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def gap(cost, optimum):
+    """Return the excess over a minimum in percent, or NaN without a cost."""
+    return math.nan if cost is None else max(0.0, 100 * (cost - optimum) / abs(optimum))
+
+
+def mean_gap(gaps):
+    """Format the mean of those that were feasible, and count the others."""
+    missing = int(np.isnan(gaps).sum())
+    if missing == len(gaps):
+        return "none feasible"
+    return f"{np.nanmean(gaps):.2f}%" + (f" ({missing} infeasible)" if missing else "")

@@ -53,10 +53,10 @@ def _merge_rows(
             runs[at] = run
         for run in runs[:touched]:
             marks[run] = False
-            for other in range(np.uint64(64 * run), np.uint64(min(64 * run + 64, size))):
-                if sums[other] != 0:
-                    firsts[count], seconds[count], biases[count] = variable, other, sums[other]
-                    sums[other] = 0
+            for second in range(np.uint64(64 * run), np.uint64(min(64 * run + 64, size))):
+                if sums[second] != 0:
+                    firsts[count], seconds[count], biases[count] = variable, second, sums[second]
+                    sums[second] = 0
                     count += 1
     return firsts[:count], seconds[:count], biases[:count]
 

@@ -92,8 +92,8 @@ def from_cqm(cqm: dimod.ConstrainedQuadraticModel, integers: str = "binary") -> 
         name = stem if alone else "_".join(filter(None, [stem, shape, penalty and f"soft_{penalty}"]))
         while name in model.families:
             name += "_"
-        terms, lows, highs, weights = zip(*sorted(groups[key]), strict=True)
-        sums = Expression(model, (len(terms),), _polynomials(terms), notation.symbol("g"))
+        sides, lows, highs, weights = zip(*sorted(groups[key]), strict=True)
+        sums = Expression(model, (len(sides),), _polynomials(sides), notation.symbol("g"))
         written = notation.Notation(
             lambda _, at: rf"\text{{low}}_{at[0]} \le g_{at[0]} \le \text{{high}}_{at[0]}"
         )

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ METROPOLIS, GIBBS, JOHNSON, DESCENT = range(4)
 _ONE = np.float32(1)  # a plain 1 would make a GPU work in float64
 
 
-def threshold(rule: int, uniform: float) -> float:
+def threshold(rule: int, uniform: Any) -> Any:
     """Turn a uniform number in (0, 1) into the largest ``cost / temperature`` that is accepted.
 
     This inverts each rule's acceptance probability, so a kernel needs one comparison per move and

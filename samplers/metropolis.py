@@ -206,7 +206,7 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
         prepared = time.perf_counter_ns()
         job = Job(plan, initial, num_reads, batch_size, seed, descend, interrupt_function)
         batches, outcome = run_batches(job, partial(kind, packed, settings))
-        info = {
+        info: dict[str, Any] = {
             "beta_range": [span.first, span.last]
             if beta_range is None and beta_schedule is None
             else beta_range,

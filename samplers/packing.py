@@ -149,9 +149,9 @@ def _to_bits(linear: np.ndarray, starts: np.ndarray, couplings: np.ndarray, spin
     whole_linear, whole_couplings = np.empty(len(linear), np.int64), np.empty(len(couplings), np.int64)
     reach, constant, parity = 0, 0.0, 0
     for row in range(len(linear)):
-        bias, positive, negative = np.int64(np.rint(linear[row] / unit)), 0, 0
+        bias, positive, negative = round(linear[row] / unit), 0, 0
         for entry in range(starts[row], starts[row + 1]):
-            coupling = np.int64(np.rint(couplings[entry] / unit))
+            coupling = round(couplings[entry] / unit)
             whole_couplings[entry] = coupling
             positive, negative = positive + max(coupling, 0), negative + min(coupling, 0)
         if spin:

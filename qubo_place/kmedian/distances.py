@@ -101,7 +101,7 @@ def edge_lengths(graph: Any, place: dict[Hashable, int], length: str | None) -> 
         raise InputError(f"No edge has an attribute {length!r}.")
     for tail, head, data in graph.edges(data=True):
         value = data.get(length) if measured else 1
-        if not isinstance(value, Real | Decimal) or not value >= 0:
+        if not isinstance(value, Real | Decimal) or not float(value) >= 0:
             raise InputError(
                 f"The {length!r} of edge ({tail!r}, {head!r}) is {value!r}, but must be a number from 0 up."
             )
@@ -117,9 +117,10 @@ def covering_sites(allowed: np.ndarray, k: int, client_names: Sequence[Hashable]
     stranded = np.flatnonzero(~allowed.any(axis=1))
     if len(stranded):
         raise InputError(f"Client {client_names[stranded[0]]!r} is at an infinite distance from every site.")
-    chosen, waiting, reach = [], np.ones(len(allowed), bool), allowed.sum(axis=0)
+    chosen: list[int] = []
+    waiting, reach = np.ones(len(allowed), bool), allowed.sum(axis=0)
     while waiting.any() and len(chosen) < k:
-        chosen.append(reach.argmax())
+        chosen.append(int(reach.argmax()))
         served = waiting & allowed[:, chosen[-1]]
         reach, waiting = reach - allowed[served].sum(axis=0), waiting & ~served
     if not waiting.any():

@@ -55,6 +55,13 @@ class KMedian(Problem):
     """
 
     name = "kmedian"
+    k: int
+    weights: np.ndarray
+    allowed: np.ndarray  # [client, site]: whether the distance is finite
+    client_names: Sequence[Hashable]
+    site_names: Sequence[Hashable]
+    origin: str  # where the numbers came from, for the summary
+    _covering: np.ndarray  # at most k sites that reach every client
 
     def __init__(
         self,
@@ -97,7 +104,6 @@ class KMedian(Problem):
         self.points: np.ndarray | None = None
         self.sites: np.ndarray | None = None
         self.metric: Any = None
-        #: Where the numbers came from, for the summary.
         self.origin = ""
 
     @classmethod

@@ -74,7 +74,7 @@ def _plot_grid(tuning: "Tuning", names: list[str], figure: Any) -> Any:
         cell = ticks[1].index(entry.weights[names[1]]), ticks[0].index(entry.weights[names[0]])
         shares[cell] = np.fmax(shares[cell], entry.feasible_share)
         costs[cell] = better(costs[cell], np.nan if entry.cost is None else entry.cost)
-    panels = [
+    panels: list[tuple[str, Any, dict[str, Any]]] = [
         ("Feasible share", shares, {"vmin": 0, "vmax": 1}),
         (
             "Best sampled cost (blank: none feasible)",

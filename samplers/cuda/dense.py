@@ -75,7 +75,7 @@ def dense_kernel(rule: int, wide: bool) -> Any:
                     chosen = earliest[turn, lane]
                     if column == chosen:
                         flipped[column] = 1
-                        change, taken = change + cost, taken + 1
+                        change, taken = change + int(cost), taken + 1
                     elif undecided and column > chosen:
                         steps[column, lane] = 0
                         cost = whole(
