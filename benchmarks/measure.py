@@ -15,8 +15,10 @@ def timed(call):
 def median_time(call, repeats=3):
     """Return the median seconds of a call after one to warm up, and its last result."""
     call()
-    runs = [timed(call) for _ in range(repeats)]
-    return float(np.median([seconds for seconds, _ in runs])), runs[-1][1]
+    # Results are dropped at once: kept, they would make each call pay for fresh memory.
+    earlier = [timed(call)[0] for _ in range(repeats - 1)]
+    seconds, result = timed(call)
+    return float(np.median([*earlier, seconds])), result
 
 
 def time_to_solution(sample, target, calls):

@@ -132,7 +132,9 @@ def other_rows():
             f"A torus of {side**2:,} spins, 64 reads of 100 sweeps",
             f"{seconds:.2f} s; peak {peak / 1e6:.0f} MB beside the model",
         )
-    code = "import qubo_place as qp; qp.MetropolisSampler().sample_ising({}, {(0, 1): 1.0, (1, 2): 3**0.5}, num_reads=64)"
+    code = (
+        "import qubo_place as qp; qp.MetropolisSampler().sample_ising({0: 3**0.5}, {(0, 1): 1}, num_reads=64)"
+    )
     with tempfile.TemporaryDirectory() as cache:
         for which in ("The first process ever", "A later process"):
             start = partial(

@@ -22,11 +22,11 @@ def _merge_rows(
         np.empty(bound, np.int32),
         np.empty(bound, np.float64),
     )
-    sums, runs = np.zeros(size, np.float64), np.empty((size // 64 + 1), np.int64)
-    marks = np.zeros(size // 64 + 1, np.bool_)
-    cursors, count = rows[0].copy(), 0
+    sums, runs = np.zeros(size, np.float64), np.empty((size // 32 + 1), np.int64)
+    marks = np.zeros(size // 32 + 1, np.bool_)
+    cursors, count = rows[0].copy(), np.uint64(0)
     for variable in range(size):
-        touched = 0
+        touched, latest = 0, np.int64(-1)
         for source in range(columns[0][variable] - 1, columns[0][variable + 1]):
             if source < columns[0][variable]:  # first the objective's own pairs
                 begin, end, scale = pairs[0][variable], pairs[0][variable + 1], 1.0
@@ -40,24 +40,26 @@ def _merge_rows(
             for entry in range(np.uint64(begin), np.uint64(end)):
                 other = np.uint64(others[entry])
                 sums[other] += scale * values[entry]
-                if not marks[other >> np.uint64(6)]:
-                    marks[other >> np.uint64(6)] = True
-                    runs[touched] = other >> np.uint64(6)
+                run = np.int64(other >> np.uint64(5))
+                if run != latest and not marks[run]:
+                    marks[run], runs[touched] = True, run
                     touched += 1
-        # Sorting runs of 64 variables costs next to nothing beside sorting the variables.
+                latest = run
+        # Sorting runs of 32 variables costs next to nothing beside sorting the variables.
         for placed in range(1, touched):
             run, at = runs[placed], placed
             while at and runs[at - 1] > run:
                 runs[at] = runs[at - 1]
                 at -= 1
             runs[at] = run
-        for run in runs[:touched]:
+        for placed in range(touched):
+            run = runs[placed]
             marks[run] = False
-            for second in range(np.uint64(64 * run), np.uint64(min(64 * run + 64, size))):
+            for second in range(np.uint64(32 * run), np.uint64(min(32 * run + 32, size))):
                 if sums[second] != 0:
                     firsts[count], seconds[count], biases[count] = variable, second, sums[second]
                     sums[second] = 0
-                    count += 1
+                    count += np.uint64(1)
     return firsts[:count], seconds[:count], biases[:count]
 
 

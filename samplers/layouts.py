@@ -13,6 +13,7 @@ from samplers.compiler import INLINE, inline
 from samplers.packing import Packed
 from samplers.vectors import (
     aligned_zeros,
+    cache_line,
     convert,
     count_bits,
     element_bytes,
@@ -55,11 +56,17 @@ class Sparse(NamedTuple):
 
 
 class Dense(NamedTuple):
-    """``fields[block, lane, variable]`` is kept current, a whole row for each lane that flips."""
+    """``fields[block, lane, variable]`` is updated by a whole row for each lane that flips.
+
+    Stores set the pace, so one variable's flips are held back until the next has flipped. A lane
+    that flipped both then adds both rows in one pass.
+    """
 
     bits: np.ndarray
     couplings: np.ndarray
     fields: np.ndarray
+    held: np.ndarray  # a cache line a block: the variable that is held back, and the mask of its flips
+    held_steps: np.ndarray  # [block, lane]: by how much its bit changed
 
 
 def new_layout(kind: type, packed: Packed, blocks: int, lanes: int) -> Any:
@@ -75,7 +82,13 @@ def new_layout(kind: type, packed: Packed, blocks: int, lanes: int) -> Any:
         return Sparse(bits, *rows, fields)  # type: ignore[call-arg]
     fields = aligned_zeros((blocks, lanes, packed.matrix.shape[1]), packed.dtype)
     fields[:, :, : graph.size] = packed.linear
-    return Dense(bits, packed.matrix, fields)
+    return Dense(
+        bits,
+        packed.matrix,
+        fields,
+        np.zeros((blocks, 8), np.int64),
+        aligned_zeros((blocks, lanes), packed.dtype),
+    )
 
 
 def read_fields(layout: Any, block: int, variable: int, width: Any) -> Any:
@@ -119,11 +132,19 @@ def _read_sparse(layout: Any, block: int, variable: int, width: Any) -> Any:
 
 def _read_dense(layout: Any, block: int, variable: int, width: Any) -> Any:
     row = layout.fields.shape[2]
-    return load_strided(layout.fields, block * lane_count(width) * row + variable, row, width)
+    fields = load_strided(layout.fields, block * lane_count(width) * row + variable, row, width)
+    coupling = layout.couplings[np.uint64(layout.held[np.uint64(block), 0]), np.uint64(variable)]
+    return fields + load(layout.held_steps, block * lane_count(width), width) * fill(coupling, fields)
 
 
 def _update_nothing(layout: Any, block: int, variable: int, flipped: Any, bits: Any, width: Any) -> None:
     return None
+
+
+@inline
+def _steps(flipped: Any, bits: Any, fields: np.ndarray) -> Any:
+    """Return 1 in the lanes whose bit was set, -1 where it was cleared, and 0 elsewhere."""
+    return convert(where(from_mask(flipped, bits), fill(-1, bits) - bits - bits, fill(0, bits)), fields)
 
 
 def _update_sparse(layout: Any, block: int, variable: int, flipped: Any, bits: Any, width: Any) -> None:
@@ -140,9 +161,7 @@ def _update_sparse(layout: Any, block: int, variable: int, flipped: Any, bits: A
             for entry in _row(layout, variable):
                 fields[np.uint64(_neighbour(layout, entry)), lane] += sign * layout.couplings[entry]
         return
-    step = convert(
-        where(from_mask(flipped, width), fill(-1, bits) - bits - bits, fill(0, bits)), layout.fields
-    )
+    step = _steps(flipped, bits, layout.fields)
     for entry in _row(layout, variable):
         index = origin + _neighbour(layout, entry) * lanes
         store(
@@ -153,17 +172,29 @@ def _update_sparse(layout: Any, block: int, variable: int, flipped: Any, bits: A
 
 
 def _update_dense(layout: Any, block: int, variable: int, flipped: Any, bits: Any, width: Any) -> None:
-    row, rising = layout.couplings[variable], to_mask(bits < fill(0, bits))
-    for _ in range(count_bits(flipped)):
-        lane = lowest_bit(flipped)
-        flipped &= flipped - np.uint64(1)
-        fields = layout.fields[block, lane]
-        if (rising >> np.uint64(lane)) & np.uint64(1):
-            for other in range(len(row)):
-                fields[other] += row[other]
-        else:
-            for other in range(len(row)):
-                fields[other] -= row[other]
+    lanes, earlier, waiting = lane_count(width), layout.held[block, 0], np.uint64(layout.held[block, 1])
+    if not waiting:
+        layout.held[block, 0], layout.held[block, 1] = variable, flipped
+        store(layout.held_steps, block * lanes, _steps(flipped, bits, layout.fields))
+        return
+    rising, line = to_mask(bits < fill(0, bits)), cache_line(layout.fields)
+    length, size = layout.fields.shape[2], layout.bits.shape[1]
+    pending = waiting | flipped
+    while pending:
+        lane = lowest_bit(pending)
+        own = np.uint64(1) << np.uint64(lane)
+        pending ^= own
+        first, before = (block * lanes + lane) * length, layout.held_steps[block, lane]
+        now = 1 if rising & own else -1
+        row, step = (earlier, fill(before, line)) if before else (variable, fill(now, line))
+        both = waiting & flipped & own
+        for at in range(0, size, lane_count(line)):
+            change = step * load(layout.couplings, row * length + at, line)
+            if both:
+                change = change + fill(now, line) * load(layout.couplings, variable * length + at, line)
+            store(layout.fields, first + at, load(layout.fields, first + at, line) + change)
+    layout.held[block, 1] = 0
+    store(layout.held_steps, block * lanes, _steps(np.uint64(0), bits, layout.fields))
 
 
 _READERS = {Recounted: _recount, Sparse: _read_sparse, Dense: _read_dense}

@@ -249,6 +249,13 @@ def from_mask(mask: Any, width: Any) -> Any:
 
 
 @_operation
+def cache_line(array: Any) -> Any:
+    """Return a width that covers one cache line of the array."""
+    result = Vector(array.dtype, CACHE_LINE * 8 // array.dtype.bitwidth)
+    return result, lambda context, *_: context.get_value_type(result)(None)
+
+
+@_operation
 def lane_count(width: Any) -> Any:
     """Return the number of lanes, as a constant."""
     return types.int64, lambda context, *_: context.get_constant(types.int64, width.count)
