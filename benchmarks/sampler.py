@@ -51,13 +51,13 @@ def thread_rows():
     for name, bqm in models().items():
         ratios = []
         for reads in (64, 128, 512):
-            (one, first), (two, second) = (
-                median_time(partial(OURS, bqm, num_reads=reads, seed=0, num_threads=threads))
-                for threads in (1, 2)
+            one, two = (
+                partial(OURS, bqm, num_reads=reads, seed=0, num_threads=threads) for threads in (1, 2)
             )
-            ratios.append(
-                f"{one / two:.2f}" + ("" if (first.record == second.record).all() else ", samples differ")
-            )
+            same = (one().record == two().record).all()
+            # Calls alternate, so that a busy spell on the machine hits both.
+            ratio = np.median([timed(one)[0] / timed(two)[0] for _ in range(5)])
+            ratios.append(f"{ratio:.2f}" + ("" if same else ", samples differ"))
         yield name, *ratios
 
 

@@ -13,6 +13,9 @@ from penalties.rows import EQUAL, OPEN, PAIRED, TOLERANCE, Check, Squares
 _LARGEST_DENOMINATOR = 10**6
 # The slack of a row that has no common unit moves in steps of this share of the row's range.
 _SLACK_RESOLUTION = 2.0**-20
+# Such a row has no least violation, so its weight is made for one of this many steps. Made for a
+# single step, it would charge as much for the slack's rounding as for a violation.
+_STEPS_TO_OUTWEIGH = 256
 # An unbalanced penalty is lowest this many typical terms inside the bound.
 _UNBALANCED_MARGIN = 0.5
 
@@ -85,6 +88,11 @@ class _Tight:
         lowest, highest = self.rows.bit_range()
         return np.where(self.unit > 0, self.unit, _SLACK_RESOLUTION * (highest - lowest))
 
+    @property
+    def gap(self) -> np.ndarray:
+        """The square of the least violation that a safe weight has to outweigh."""
+        return (self.step * np.where(self.unit > 0, 1, _STEPS_TO_OUTWEIGH)) ** 2
+
 
 def without_products(check: Check, bits: Bits, purpose: str, forbid: bool = True) -> tuple[Check, Squares]:
     """Make the rows linear, and return the squares that this takes.
@@ -132,7 +140,7 @@ def _at_most_one(tight: _Tight) -> tuple[np.ndarray, Polynomials]:
 def _with_slack(tight: _Tight, bits: Bits, purpose: str) -> Squares:
     step = tight.step
     slack = bits.integers(f"{purpose} slack", np.floor((tight.high - tight.low) / step + 1e-6)).scaled(step)
-    return Squares.of((tight.rows + slack).shifted(-tight.high), EQUAL, step**2)
+    return Squares.of((tight.rows + slack).shifted(-tight.high), EQUAL, tight.gap)
 
 
 def _open(tight: _Tight, unbalanced: bool) -> Squares:
@@ -155,7 +163,7 @@ def encode_rows(check: Check, inequalities: str, bits: Bits, purpose: str) -> Sq
     exclusive, literals = _at_most_one(rest)
     rest = rest.take(~exclusive)
     parts = [
-        Squares.of(equalities.rows.shifted(-equalities.high), EQUAL, equalities.step**2),
+        Squares.of(equalities.rows.shifted(-equalities.high), EQUAL, equalities.gap),
         Squares.of(pairs.rows.shifted(-pairs.high).scaled(1 / pairs.unit), PAIRED),
         Squares.of(literals, PAIRED),
         _with_slack(rest, bits, purpose)

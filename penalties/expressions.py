@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
@@ -48,8 +49,9 @@ class Expression:
     @property
     def T(self) -> "Expression":
         written = Notation(lambda page, at: self.written.write(page, at[::-1]), self.written.binding)
-        return self._rearranged(self._places().T, written)
+        return self._rearranged(self._places.T, written)
 
+    @cached_property
     def _places(self) -> np.ndarray:
         return np.arange(len(self.rows)).reshape(self.shape)
 
@@ -59,7 +61,7 @@ class Expression:
     def _broadcast(self, shape: tuple[int, ...]) -> "Expression":
         if shape == self.shape:
             return self
-        return self._rearranged(np.broadcast_to(self._places(), shape), self.written.broadcast(self.shape))
+        return self._rearranged(np.broadcast_to(self._places, shape), self.written.broadcast(self.shape))
 
     def _aligned(self, value: Any) -> tuple["Expression", "Expression"]:
         other = Expression.of(value)
@@ -76,11 +78,11 @@ class Expression:
         )
 
     def __len__(self) -> int:
-        return len(self._places())
+        return len(self._places)
 
     def __getitem__(self, key: Any) -> "Expression":
         return self._rearranged(
-            np.asarray(self._places()[key]), notation.indexed(self.written, self.shape, key)
+            np.asarray(self._places[key]), notation.indexed(self.written, self.shape, key)
         )
 
     def sum(self, axis: int | tuple[int, ...] | None = None, out: None = None) -> "Expression":

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 SUM, SUMMATION, PRODUCT, ATOM = range(4)
+# A sum built in a loop is cut short after this many terms.
+_MOST_TERMS = 12
 _ESCAPED = re.compile(r"[^A-Za-z0-9 .,:()\[\]+=-]")
 
 
@@ -53,6 +55,7 @@ class Notation:
 
     write: Callable[[Page, list[str]], str]
     binding: int = ATOM
+    terms: int = 1
 
     def __call__(self, page: Page, indices: list[str], binding: int = SUM) -> str:
         written = self.write(page, indices)
@@ -86,8 +89,14 @@ def data(values: np.ndarray) -> Notation:
 
 def joined(left: Notation, sign: str, right: Notation) -> Notation:
     """Write a sum, a difference, or with an empty ``sign`` a product."""
+    if sign and left.terms > _MOST_TERMS:
+        return left  # it already ends in dots
+    if sign and left.terms == _MOST_TERMS:
+        return Notation(lambda page, at: rf"{left(page, at)} + \dots", SUM, left.terms + 1)
     if sign:
-        return Notation(lambda page, at: f"{left(page, at)} {sign} {right(page, at, SUMMATION)}", SUM)
+        return Notation(
+            lambda page, at: f"{left(page, at)} {sign} {right(page, at, SUMMATION)}", SUM, left.terms + 1
+        )
     return Notation(lambda page, at: rf"{left(page, at, PRODUCT)} \, {right(page, at, PRODUCT)}", PRODUCT)
 
 

@@ -205,7 +205,8 @@ class PenaltyModel:
         if not len(self.squares):
             return Effort(rounds=1, reads=64, sweeps=2000)
         terms = self.size + len(self.compiled.objective.row) // 16 + len(self.squares.rows.row) // 4
-        return Effort(rounds=int(np.clip(160_000 // terms, 80, 400)), reads=64, sweeps=300)
+        terms += int((np.diff(self.matrix.indptr).astype(np.int64) ** 2).sum()) // 96
+        return Effort(rounds=int(np.clip(160_000 // terms, 80, 350)), reads=64, sweeps=300)
 
     def price_strategy(self) -> "Strategy":
         """Return the strategy that learns prices for this model."""

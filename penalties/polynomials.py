@@ -80,14 +80,17 @@ class Polynomials:
 
     def take(self, rows: np.ndarray) -> "Polynomials":
         """Pick rows by index. They may repeat."""
-        lengths = np.bincount(self.row, minlength=len(self))
-        picked = np.argsort(self.row, kind="stable")[
-            spans((np.cumsum(lengths) - lengths)[rows], lengths[rows])
-        ]
+        order, starts, lengths = self._by_row
+        picked = order[spans(starts[rows], lengths[rows])]
         row = np.repeat(np.arange(len(rows)), lengths[rows])
         return Polynomials(
             self.constant[rows], row, self.first[picked], self.second[picked], self.coefficient[picked]
         )
+
+    @cached_property
+    def _by_row(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        lengths = np.bincount(self.row, minlength=len(self))
+        return np.argsort(self.row, kind="stable"), np.cumsum(lengths) - lengths, lengths
 
     def gather(self, targets: np.ndarray, count: int) -> "Polynomials":
         """Add each row into row ``targets[row]`` of ``count`` new ones."""

@@ -128,7 +128,14 @@ def search(
     while True:
         bqm = model.build(multipliers)
         built = clock()
-        sampleset = draw(bqm, multipliers.beta_range, int(seeds.integers(2**31)), budget.deadline - built)
+        interrupt = None
+        try:
+            sampleset = draw(bqm, multipliers.beta_range, int(seeds.integers(2**31)), budget.deadline - built)
+        except KeyboardInterrupt as error:
+            # A sampler may hand over what it had, which after one long call is all that there is.
+            interrupt, sampleset = error, getattr(error, "sampleset", None)
+            if sampleset is None:
+                raise
         sampled = clock()
         bits = model.bits(sampleset)
         counts = sampleset.record.num_occurrences
@@ -141,6 +148,8 @@ def search(
             findings.seconds, (built - began, sampled - built, ended - sampled), strict=True
         ):
             findings.seconds[part] += seconds
+        if interrupt is not None:
+            raise interrupt
         if on_round is not None:
             on_round(findings.history[-1])
         # What cannot be cut short is not begun unless it can end in time.

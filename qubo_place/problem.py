@@ -49,6 +49,10 @@ class Problem(ABC):
     def polish(self, model: PenaltyModel, findings: Findings, deadline: float) -> Any:
         """Return the best solution that repair and local search make of the samples, or None."""
 
+    def lower_bound(self, solution: Any, deadline: float) -> float | None:
+        """Return a proven bound on the optimum, if this problem has one."""
+        return None
+
     @abstractmethod
     def random_costs(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Draw ``count`` candidate solutions uniformly, and return the feasible ones' costs."""

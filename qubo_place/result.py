@@ -1,6 +1,7 @@
 """What `solve` returns."""
 
 import html
+import math
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
@@ -75,11 +76,9 @@ class Result:
         """The share by which `cost` may exceed the optimum, where there is a bound."""
         if self.cost is None or self.lower_bound is None:
             return None
-        return (
-            0.0
-            if self.cost <= self.lower_bound
-            else (self.cost - self.lower_bound) / abs(self.lower_bound or self.cost)
-        )
+        if self.cost <= self.lower_bound:
+            return 0.0
+        return (self.cost - self.lower_bound) / abs(self.lower_bound) if self.lower_bound else math.inf
 
     @property
     def num_reads(self) -> int:
@@ -123,6 +122,19 @@ class Result:
                 ("Cost", f"{number(self.cost)} ({origin})"),
                 self.problem.describe_solution(self.solution),
             ]
+        if self.gap is not None:
+            # Rounded up, so that the claim stays true.
+            within = f"within {math.ceil(1e4 * self.gap) / 100:g}% of optimal (lower bound {number(self.lower_bound)})"
+            lines.append(
+                (
+                    "Quality",
+                    "optimal, proven by a lower bound"
+                    if self.gap == 0
+                    else within
+                    if self.gap < math.inf
+                    else "unknown: the lower bound is 0",
+                )
+            )
         feasible = sum(entry.reads * entry.feasible_share for entry in self.history)
         rounds = f"{len(self.history)} round{'s' * (len(self.history) != 1)}"
         lines.append(

@@ -1,4 +1,4 @@
-"""`solve`: formulate, search, decode, polish."""
+"""`solve`: formulate, search, decode, polish, bound."""
 
 import math
 import secrets
@@ -18,8 +18,8 @@ from samplers.backends import find_sampler
 from samplers.checks import between, whole_number
 from samplers.compiler import clock, compile_seconds
 
-# Of a time limit, this much is held back for decoding and polish.
-_POLISH_SHARE = 0.03
+# Of a time limit, this much is held back for polish and the bound.
+_POLISH_SHARE = 0.05
 # With nothing to learn between calls, the default effort goes into fewer, longer anneals.
 _UNSEARCHED_SWEEPS = 1000
 
@@ -111,31 +111,34 @@ def solve(
             on_round(entry, min(1.0, max(entry.number / budget.rounds, (clock() - started) / seconds)))
 
     findings, formulated = Findings(), clock()
-    interrupted, polished = False, None
+    interrupted = False
     try:
         run_search(model, strategy if searching else fixed, start, draw, budget, seed, findings, report)
     except KeyboardInterrupt:
         interrupted = True
-    searched = clock()
+    sampled = solution = model.solution(findings.feasible[0][1]) if findings.feasible else None
+    searched = polished_at = clock()
+    deadline, bound = -math.inf if interrupted else started + seconds, None
     try:
-        if polish and findings.history:
-            polished = problem.polish(model, findings, -math.inf if interrupted else started + seconds)
+        polished = problem.polish(model, findings, deadline) if polish and findings.history else None
+        if polished is not None and (
+            sampled is None or model.compiled.sign * (polished.cost - sampled.cost) < 0
+        ):
+            solution = polished
+        polished_at = clock()
+        if solution is not None and not interrupted:
+            bound = problem.lower_bound(solution, deadline)
     except KeyboardInterrupt:
         interrupted = True
-    sampled = model.solution(findings.feasible[0][1]) if findings.feasible else None
-    improved = polished is not None and (
-        sampled is None or model.compiled.sign * (polished.cost - sampled.cost) < 0
-    )
-    timings = {
-        "formulating": formulated - started,
-        **findings.seconds,
-        "polishing": clock() - searched,
+    timings = {"formulating": formulated - started, **findings.seconds, "polishing": polished_at - searched}
+    timings |= {
+        "bounding": clock() - polished_at,
         "total": clock() - started,
+        "compiling": compile_seconds() - compiled_before,
     }
     result = Result(
-        problem, chosen, sampler_name, seed, polished if improved else sampled, sampled, model,
-        findings.multipliers, findings.sampleset, findings.history,
-        timings | {"compiling": compile_seconds() - compiled_before},
+        problem, chosen, sampler_name, seed, solution, sampled, model,
+        findings.multipliers, findings.sampleset, findings.history, timings, bound,
         chosen_automatically=method == "auto", interrupted=interrupted,
     )  # fmt: skip
     if interrupted:

@@ -12,6 +12,7 @@ from samplers.arguments import InitialStates
 from samplers.compiler import clock
 from samplers.noise import read_keys
 from samplers.reads import Batch
+from samplers.samplesets import INTERRUPTED
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,18 @@ def run_batches(
     while True:
         count = int(min(job.batch_size, wanted - first))
         with new_batch(job.initial.rows(first, count), read_keys(job.seed, first, count)) as batch:
-            outcome = anneal(batch, job.plan)
+            try:
+                outcome = anneal(batch, job.plan)
+            except KeyboardInterrupt:
+                outcome = Outcome(batch.sweeps, INTERRUPTED, None)
             if outcome.stopped_by == "time_limit" and results:
                 break  # beside finished reads, half-cooled ones would only skew the statistics
             if batch.keep_best:
                 batch.return_to_best()
-            while job.descend and batch.descend():
+            while job.descend and outcome.stopped_by != INTERRUPTED and batch.descend():
                 pass
             samples, energies = batch.results()
-        if job.interrupt is not None:
+        if job.interrupt is not None and outcome.stopped_by != INTERRUPTED:
             for read in range(1, count + 1):
                 if job.interrupt():
                     samples, energies, outcome.stopped_by = (

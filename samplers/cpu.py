@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -141,7 +141,10 @@ class CpuBatch(Batch):
             run((0, 0))  # the clock discounts compilation on the calling thread only
         self._pool = self._pool or ThreadPoolExecutor(len(self._shares) - 1)
         others = [self._pool.submit(run, share) for share in self._shares[1:]]
-        return [run(self._shares[0]), *(other.result() for other in others)]
+        try:
+            return [run(self._shares[0]), *(other.result() for other in others)]
+        finally:
+            wait(others)  # after Ctrl-C the lanes are read, and nothing may still be writing them
 
     def _sweep(self, betas: np.ndarray, rule: int, order: int) -> int:
         mode = Mode(self.variant.lanes, order | (TRACK if self.settings.track else 0))

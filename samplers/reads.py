@@ -36,7 +36,7 @@ class Batch(ABC):
     def __init__(self, packed: Packed, settings: Settings, given: np.ndarray, keys: np.ndarray) -> None:
         self.packed, self.settings, self.keep_best = packed, settings, settings.keep_best
         self.count, self.size = len(keys), packed.graph.size
-        self.sweeps = 0
+        self.sweeps, self._recounted_at = 0, np.inf
 
     def __enter__(self) -> Self:
         return self
@@ -105,8 +105,6 @@ class Batch(ABC):
         # Rounding leaves it open. Recount, but only once for each new best.
         fresh, self._recounted_at = best < self._recounted_at, best
         return fresh and bool(self.results(best=True)[1].min() <= target + residue)
-
-    _recounted_at = np.inf
 
     def scaled(self, betas: np.ndarray) -> np.ndarray:
         """Express inverse temperatures in the packed model's unit, within float32's range."""

@@ -8,6 +8,16 @@ import numpy as np
 
 from samplers.graph import Graph, sorted_labels
 
+INTERRUPTED = "KeyboardInterrupt"
+
+
+class SamplingInterrupted(KeyboardInterrupt):
+    """Ctrl-C during a call. ``sampleset`` holds the reads as far as they had come."""
+
+    def __init__(self, sampleset: dimod.SampleSet) -> None:
+        super().__init__()
+        self.sampleset = sampleset
+
 
 def to_sampleset(
     bqm: dimod.BinaryQuadraticModel,
@@ -19,6 +29,7 @@ def to_sampleset(
     """Join batches of samples and energies, one row a read, laid out as neal does.
 
     ``marks`` are the `time.perf_counter_ns` at which the call, and then the sampling, began.
+    Raises `SamplingInterrupted` if Ctrl-C ended the sampling.
     """
     sampled = time.perf_counter_ns()
     labels = graph.labels
@@ -41,4 +52,6 @@ def to_sampleset(
         "sampling_ns": sampled - marks[1],
         "postprocessing_ns": time.perf_counter_ns() - sampled,
     }
+    if info["stopped_by"] == INTERRUPTED:
+        raise SamplingInterrupted(sampleset)
     return sampleset

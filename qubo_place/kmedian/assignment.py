@@ -38,7 +38,6 @@ class AssignmentModel(PenaltyModel):
         self.problem, self.prune = problem, prune
         #: ``[client, site]``, weighted, and infinite where forbidden.
         self.pair_costs = np.ascontiguousarray(np.where(problem.allowed, problem.costs, np.inf))
-        self.dearest = np.max(self.pair_costs, axis=1, where=problem.allowed, initial=0)
         model = Model()
         x, y = model.binary("x", (clients, sites)), model.binary("y", sites)
         model.minimize((model.data("d", np.where(problem.allowed, problem.costs, 0)) * x).sum())
@@ -56,7 +55,7 @@ class AssignmentModel(PenaltyModel):
 
     def default_weights(self) -> dict[str, float]:
         """Return weights that make the ground state feasible and optimal; see docs/mathematics.md."""
-        problem, dearest = self.problem, self.dearest
+        problem, dearest = self.problem, self.problem.dearest
         if problem.allowed.all():
             each, count = dearest.max(), (dearest - self.pair_costs.min(axis=1)).sum() / (problem.k + 1)
         else:

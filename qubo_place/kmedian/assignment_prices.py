@@ -102,7 +102,7 @@ def learn_assignment_prices(model: "AssignmentModel", start: Multipliers) -> Pro
         prices = (
             prices + stride * max(0.15, 1 / (1 + 0.15 * number)) * haste * shortfall * (scale + margins) / 2
         )
-        prices = np.minimum(prices, model.dearest + scale)
+        prices = np.minimum(prices, model.problem.dearest + scale)
         cover = np.sqrt(cover * _COVER_OVER_ONEHOT)
         feasible = feedback.judged.feasible.mean()
         if feasible > 0.9 and onehot > _FIRST_ONEHOT:

@@ -84,10 +84,12 @@ class CompactModel(PenaltyModel):
         costs[exact] = total_costs(problem.costs, np.nonzero(bits[exact])[1].reshape(-1, problem.k))
         violations = {"k_count": (~exact).astype(int)}
         if not problem.allowed.all():
-            violations["reach"] = (problem.allowed.astype(np.float32) @ bits.T.astype(np.float32) == 0).sum(
-                axis=0
-            )
+            violations["reach"] = self.stranded(bits).sum(axis=0)
         return Evaluation(costs, violations)
+
+    def stranded(self, bits: np.ndarray) -> np.ndarray:
+        """Say for each ``[client, sample]`` whether every open site is forbidden."""
+        return self.problem.allowed.astype(np.float32) @ bits.T.astype(np.float32) == 0
 
     def solution(self, bits: np.ndarray) -> "Placement":
         return self.problem.place(np.flatnonzero(bits))

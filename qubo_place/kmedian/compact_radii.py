@@ -25,11 +25,17 @@ _FOLLOWED = (12, 12, 6, 3, 1)
 
 def first_radii(problem: "KMedian") -> np.ndarray:
     """Return radii that need no sample."""
+    costs = problem.costs
     rank = min(problem.num_sites - 1, round(_FIRST_RANK * problem.num_sites / problem.k))
-    radii = np.partition(problem.costs, rank, axis=1)[:, rank]
     # Where points coincide, a radius must still reach past them for its nearest site to gain.
-    beyond = np.where(problem.costs > problem.costs.min(axis=1)[:, None], problem.costs, np.inf).min(axis=1)
-    return np.maximum(radii, np.where(beyond < np.inf, beyond, 0))
+    beyond = np.where(costs > costs.min(axis=1)[:, None], costs, np.inf).min(axis=1)
+    radii = np.maximum(np.partition(costs, rank, axis=1)[:, rank], np.where(beyond < np.inf, beyond, 0))
+    return np.minimum(radii, _first_caps(problem))
+
+
+def _first_caps(problem: "KMedian") -> np.ndarray:
+    """Keep radii near the real distances. Out at a forbidden pair's cost, they would drown those."""
+    return problem.dearest + (problem.dearest.mean() or 1.0)
 
 
 @kernel
@@ -69,6 +75,7 @@ def learn_radii(model: "CompactModel", start: Multipliers) -> Proposals:
     """
     problem, counting = model.problem, CountSteering()
     radii = model.radii(start)
+    caps = np.maximum(radii, _first_caps(problem))
     given, price = start.weights, start.prices.get("k_count")
     for followed in cycle(_FOLLOWED):
         gains = np.sort(-model.objective(radii).coefficient[: model.size])[::-1]
@@ -90,4 +97,9 @@ def learn_radii(model: "CompactModel", start: Multipliers) -> Proposals:
             np.partition(problem.costs[:, bits > 0], 1, axis=1)[:, 1] for bits in best if bits.sum() > 1
         ]
         if seconds and problem.k > 1:
-            radii = (radii + np.mean(seconds, axis=0)) / 2
+            radii = (radii + np.minimum(seconds, caps).mean(axis=0)) / 2
+        if not problem.allowed.all():
+            # Leaving a client out costs its radius, which has to grow until that stops paying.
+            left_out = model.stranded(feedback.bits).mean(axis=1)
+            caps = np.minimum(caps * (1 + 2 * left_out), problem.costs.max())
+            radii = np.where(left_out > 0.5, caps, radii)

@@ -13,6 +13,7 @@ from penalties.search import Findings
 from qubo_place.errors import InputError
 from qubo_place.kmedian import distances as measures
 from qubo_place.kmedian.assignment import AssignmentModel
+from qubo_place.kmedian.bound import lagrangian_bound
 from qubo_place.kmedian.compact import CompactModel
 from qubo_place.kmedian.swaps import improve, total_costs
 from qubo_place.problem import Problem, abbreviated
@@ -173,6 +174,11 @@ class KMedian(Problem):
         costs[~self.allowed] = 2 * costs.max(axis=1).sum() or 1.0
         return costs
 
+    @cached_property
+    def dearest(self) -> np.ndarray:
+        """Each client's highest cost among its allowed sites."""
+        return np.max(self.costs, axis=1, where=self.allowed, initial=0)
+
     def place(self, medians: Iterable[int], assignment: np.ndarray | None = None) -> Placement:
         """Open these sites and price the result. By default clients go to the nearest, lowest index first."""
         sites = np.unique(np.array(list(medians)))
@@ -225,6 +231,9 @@ class KMedian(Problem):
             if best is not None and best.cost < np.inf
             else self.place(improve(self.costs, self._covering, self.k))
         )
+
+    def lower_bound(self, solution: Placement, deadline: float) -> float:
+        return lagrangian_bound(self.costs, solution.medians, solution.cost, deadline)
 
     def random_costs(self, count: int, rng: np.random.Generator) -> np.ndarray:
         medians = np.array([rng.choice(self.num_sites, self.k, replace=False) for _ in range(count)]).reshape(

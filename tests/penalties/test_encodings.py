@@ -173,3 +173,26 @@ def test_too_many_bits_or_couplings_are_refused():
     model.constrain(long=model.binary("x", 20_000).sum() == 5)
     with pytest.raises(ValueError, match="couplings; the limit"):
         qp.formulate(model).to_bqm()
+
+
+def test_slack_for_coefficients_without_a_common_unit_keeps_the_optimum_lowest():
+    loads, values = np.sqrt([2, 3, 5, 7, 11]), np.array([3, 4, 5, 6, 8.5])
+    model = qp.Model()
+    x = model.binary("x", 5)
+    model.maximize(values @ x)
+    model.constrain(room=loads @ x <= 6.5)
+    bqm = qp.formulate(model).to_bqm()
+    for point in itertools.product(range(2), repeat=5):
+        slack = bqm.copy()
+        slack.fix_variables(enumerate(point))
+        # Binary slack is set greedily, largest bit first, for as long as that leaves room.
+        bits = dict.fromkeys(slack.variables, 0)
+        sizes = {bit: bqm.get_quadratic(0, bit) for bit in bits}
+        room = (6.5 - loads @ point) / 6.5 * sum(sizes.values())
+        for bit in sorted(bits, key=sizes.get, reverse=True):
+            bits[bit] = int(sizes[bit] <= room)
+            room -= bits[bit] * sizes[bit]
+        if loads @ point <= 6.5:
+            assert slack.energy(bits) == pytest.approx(-values @ point, abs=0.01)
+        else:
+            assert slack.energy(bits) > 0

@@ -66,3 +66,8 @@ def test_mistakes_are_named(mistake, message):
     model = qp.Model()
     with pytest.raises((ValueError, TypeError), match=message):
         mistake(model, model.binary("x", 3))
+
+
+def test_a_long_sum_built_in_a_loop_displays_cut_short():
+    x = qp.Model().binary("x", 2000)
+    assert sum(x[at] for at in range(2000))._repr_latex_().endswith(r"x_{10} + \dots$")

@@ -192,3 +192,31 @@ def test_polish_ends_with_k_sites_that_no_swap_improves(opened, k):
     swaps = [medians - {old} | {new} for old in medians for new in set(range(12)) - medians]
     assert len(medians) == k
     assert d[:, list(medians)].min(axis=1).sum() <= min(d[:, list(swap)].min(axis=1).sum() for swap in swaps)
+
+
+@given(
+    st.integers(0, 10**6),
+    st.integers(1, 3),
+    st.sampled_from([1, 0.37, 1e-9]),
+    st.sampled_from([(7, 6), (5, 40)]),
+)
+def test_the_bound_is_never_above_the_optimum_whatever_solution_it_aims_at(seed, k, unit, shape):
+    d = unit * np.random.default_rng(seed).integers(0, 12, shape)
+    problem = qp.KMedian(d, k if shape[1] < 10 else 2)
+    assert problem.lower_bound(problem.place(range(problem.k)), np.inf) <= k_median_optimum(d, problem.k) * (
+        1 + 1e-9
+    )
+
+
+def test_the_bound_holds_where_clients_keep_only_their_nearest_sites():
+    d = tiny(9, 60)
+    problem = qp.KMedian(d, 9)
+    assert problem.lower_bound(problem.place(range(9)), np.inf) == pytest.approx(d.min(axis=1).sum())
+
+
+def test_the_summary_claims_optimality_only_with_a_proof():
+    problem = qp.KMedian.from_points(np.random.default_rng(0).uniform(0, 1, (30, 2)), 4)
+    assert "optimal, proven" in str(qp.solve(problem, seed=0, rounds=12))
+    poor = qp.solve(problem, search=False, polish=False, seed=0)
+    assert 5.3 < poor.lower_bound <= 5.366154
+    assert "% of optimal" in str(poor)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import qubo_place as qp
+from samplers.cpu import CpuBatch
 from tests.oracles import ground_energy, random_model
 
 POINTS = np.random.default_rng(0).uniform(0, 1, (30, 2))
@@ -93,6 +94,19 @@ def test_ctrl_c_carries_the_best_so_far():
         qp.solve(PROBLEM, seed=0, on_round=interrupt)
     assert caught.value.result.interrupted
     assert caught.value.result.sampled_cost == qp.solve(PROBLEM, seed=0, rounds=9).sampled_cost
+
+
+def test_ctrl_c_within_one_long_anneal_keeps_its_best_state(monkeypatch):
+    bqm, advance = random_model(10), CpuBatch.advance
+
+    def advance_once(batch, betas):
+        advance(batch, np.full(200, 2.0))
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(CpuBatch, "advance", advance_once)
+    with pytest.raises(qp.Interrupted) as caught:
+        qp.solve(bqm, time_limit=1000, seed=0)
+    assert caught.value.result.cost == pytest.approx(ground_energy(bqm))
 
 
 @pytest.mark.parametrize(

@@ -121,8 +121,10 @@ def test_ctrl_c_ends_an_endless_call(name):
     )
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyboardInterrupt) as caught:
         sampler.sample(bqm, **options)
+    if name != "neal":
+        dimod.testing.assert_sampleset_energies(caught.value.sampleset, bqm)
 
 
 def draw(threads=2):

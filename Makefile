@@ -1,0 +1,43 @@
+# Each target makes what it needs in its own virtual environment. Only Python 3.11 or newer is required.
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+
+.PHONY: demo test lint test-cuda test-install clean
+
+demo: $(VENV)/.installed
+	$(BIN)/qubo-place solve examples/points.csv -k 4 --seed 0
+
+test: $(VENV)/.with-test
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: $(VENV)/.with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# The GPU kernels without a GPU: compiled to PTX, and run under numba's simulator.
+test-cuda: $(VENV)/.with-test $(VENV)/.with-cuda
+	$(BIN)/pytest -q tests/cuda/test_compiles.py
+	NUMBA_ENABLE_CUDASIM=1 $(BIN)/pytest -q -n auto --maxprocesses 4 tests/cuda/test_kernels.py
+
+# A wheel, installed outside the checkout, does the main job.
+test-install: $(VENV)/.installed
+	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
+	$(BIN)/pip wheel -q --no-deps -w "$$away" .; \
+	$(BIN)/pip install -q --no-deps --target "$$away/site" "$$away"/*.whl; \
+	cp examples/points.csv "$$away"; cd "$$away/site"; \
+	"$(abspath $(BIN))/python" -m qubo_place solve ../points.csv -k 4 --seed 0 | grep 'Cost  *5.366153'
+
+clean:
+	rm -rf $(VENV) .numba_cache
+
+$(VENV)/.installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e .
+	@touch $@
+
+$(VENV)/.with-%: $(VENV)/.installed
+	$(BIN)/pip install -q -e '.[$*]'
+	@touch $@
