@@ -123,18 +123,7 @@ class Result:
                 self.problem.describe_solution(self.solution),
             ]
         if self.gap is not None:
-            # Rounded up, so that the claim stays true.
-            within = f"within {math.ceil(1e4 * self.gap) / 100:g}% of optimal (lower bound {number(self.lower_bound)})"
-            lines.append(
-                (
-                    "Quality",
-                    "optimal, proven by a lower bound"
-                    if self.gap == 0
-                    else within
-                    if self.gap < math.inf
-                    else "unknown: the lower bound is 0",
-                )
-            )
+            lines.append(("Quality", self._quality(self.gap)))
         feasible = sum(entry.reads * entry.feasible_share for entry in self.history)
         rounds = f"{len(self.history)} round{'s' * (len(self.history) != 1)}"
         lines.append(
@@ -159,6 +148,14 @@ class Result:
             )
         )
         return lines
+
+    def _quality(self, gap: float) -> str:
+        if gap == 0:
+            return "optimal, proven by a lower bound"
+        if gap == math.inf:
+            return "unknown: the lower bound is 0"
+        percent = math.ceil(1e4 * gap) / 100  # rounded up, so that the claim stays true
+        return f"within {percent:g}% of optimal (lower bound {number(self.lower_bound)})"
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain data for JSON."""

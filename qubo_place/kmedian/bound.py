@@ -21,7 +21,7 @@ _ROUNDING = 1e-10
 
 
 def lagrangian_bound(costs: np.ndarray, medians: np.ndarray, cost: float, deadline: float) -> float:
-    """Bound the optimum from below, given a good solution to aim at. It returns ``cost`` if that is proven."""
+    """Bound the optimum from below, aiming at a good solution's cost. Returns ``cost`` if that is proven."""
     k, sites = len(medians), costs.shape[1]
     # Prices seldom pass a few clusters' worth of sites, so each client keeps just its nearest.
     kept = min(sites, 20 + 4 * sites // k)
