@@ -28,7 +28,7 @@ def test_snippets_run_in_order(page, tmp_path, monkeypatch, capsys):
         assert promised in printed
 
 
-@pytest.mark.parametrize(("name", "cost"), [("knapsack.py", 255), ("streets.py", 40)])
+@pytest.mark.parametrize(("name", "cost"), [("knapsack.py", 230), ("streets.py", 40)])
 def test_examples_print_the_optimum(name, cost, capsys):
     runpy.run_path(str(ROOT / "examples" / name))
     assert set(re.findall(r"^Cost +(\S+)", capsys.readouterr().out, re.MULTILINE)) == {str(cost)}

@@ -28,7 +28,8 @@ def lagrangian_bound(costs: np.ndarray, medians: np.ndarray, cost: float, deadli
     near = np.argpartition(costs, kept - 1, axis=1)[:, :kept]
     near = np.take_along_axis(near, np.take_along_axis(costs, near, 1).argsort(axis=1), 1)
     near, ranked = np.ascontiguousarray(near), np.ascontiguousarray(np.take_along_axis(costs, near, 1))
-    caps = ranked[:, -1].copy() if kept < sites else np.full(len(costs), np.inf)
+    # A price never passes the last kept site. That keeps the bound valid, and its sums well rounded.
+    caps = ranked[:, -1].copy()
     prices = np.minimum(costs[:, medians].min(axis=1), caps)
     whole = bool((costs == np.rint(costs)).all())
     # With whole-numbered costs, anything above cost - 1 rounds up to a proof.
@@ -91,9 +92,8 @@ def _ascend(
         if state[0] >= enough or state[1] < 1e-5 or length == 0:
             return
         for client in range(clients):
-            prices[client] = min(
-                prices[client] + state[1] * (cost - bound) / length * direction[client], caps[client]
-            )
+            moved = prices[client] + state[1] * (cost - bound) / max(length, 1.0) * direction[client]
+            prices[client] = min(max(moved, ranked[client, 0]), caps[client])
 
 
 @kernel
