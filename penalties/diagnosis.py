@@ -25,7 +25,7 @@ def diagnose(history: Sequence[Round]) -> str:
         return finding
     searched = len({tuple(entry.weights.values()) for entry in history}) > 1
     advice = (
-        "Check that the constraints can all hold, then allow more rounds or sweeps."
+        "Allow more rounds, or try higher weights. If that changes nothing, the constraints may conflict."
         if searched
         else f"Raise the weight of {failing[0]}, or let the search tune it."
     )

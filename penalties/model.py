@@ -124,8 +124,10 @@ class Model:
         self.minimize(objective)
         self.maximizing = True
 
-    def constrain(self, **families: Constraint) -> None:
+    def constrain(self, *unnamed: Constraint, **families: Constraint) -> None:
         """Add hard constraint families, each under its keyword."""
+        if unnamed:
+            raise TypeError("Give each family a name, as in model.constrain(budget=x.sum() <= 3).")
         for name, constraint in families.items():
             self.add_family(name, constraint)
 

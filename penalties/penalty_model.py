@@ -140,8 +140,8 @@ class PenaltyModel:
             one_of("A multiplier's family", name, self.families)
         weights = {name: float(weight) for name, weight in multipliers.weights.items()}
         for name, weight in weights.items():
-            if not 0 <= weight < np.inf:
-                raise ValueError(f"The weight of {name!r} must be finite and not negative, got {weight}.")
+            if not 0 <= weight <= 1e250:
+                raise ValueError(f"The weight of {name!r} must be finite, from 0 to 1e250, got {weight}.")
         for name, values in (*multipliers.prices.items(), *multipliers.extra_weights.items()):
             rows = len(self.compiled.squares[name])
             if np.shape(values) != (rows,) or not np.isfinite(values).all():

@@ -118,7 +118,8 @@ class _Lagrangian:
         lowest = np.where(self.open, -np.inf, np.where(self.paired, -1 / self.units, 0))
         return values, (values > 1e-9) | (values < lowest[:, None] - 1e-9)
 
-    def steer_weights(self, state: _State, broken: np.ndarray) -> None:
+    def steer_weights(self, state: _State, broken: np.ndarray, drought: int) -> None:
+        """``drought`` counts the rounds since a read was last feasible."""
         # Within a family, weight moves to the rows that keep breaking.
         state.emphasis = np.clip(0.97 * state.emphasis * (1 + broken.mean(axis=1)), 0.1, 30)
         for place in self.places.values():
@@ -127,7 +128,9 @@ class _Lagrangian:
         if 1 - broken.any(axis=0).mean() >= _WANTED_FEASIBLE:
             state.weights *= 0.9 if state.weights.min() < self.scale else 0.6
         else:
-            state.weights *= np.where(holds <= max(holds.min(), 0.5), 1.15, np.where(holds > 0.9, 0.9, 1))
+            state.weights *= np.where(
+                holds <= max(holds.min(), 0.5), min(1.15 + 0.02 * drought, 1.5), np.where(holds > 0.9, 0.9, 1)
+            )
         state.weights = state.weights.clip(1e-9 * self.scale, 1e12 * self.scale)
 
 
@@ -136,12 +139,13 @@ def learn_prices(model: PenaltyModel, start: Multipliers) -> Proposals:
     terms = _Lagrangian(model)
     state, mean_bits = terms.first_state(start), np.full(model.size, 0.5)
     strides, previous = np.full(len(state.prices), _FIRST_STRIDE * terms.scale), np.zeros(len(state.prices))
-    best_cost, best_state, stalled = np.inf, None, 0
+    best_cost, best_state, stalled, drought = np.inf, None, 0, 0
     rng = np.random.default_rng(0)  # only spreads the restarts; a run's seed acts through its samples
     for number in count():
         as_given = number == 0 and len(start) == len(model.places)
         feedback = yield start if as_given else terms.multipliers(state, mean_bits)
         cost, stalled = feedback.judged.costs[feedback.judged.feasible].min(initial=np.inf), stalled + 1
+        drought = drought + 1 if cost == np.inf else 0
         if cost < best_cost:
             best_cost, best_state, stalled = cost, deepcopy(state), 0
 
@@ -164,7 +168,7 @@ def learn_prices(model: PenaltyModel, start: Multipliers) -> Proposals:
         idle = terms.open & (state.prices <= 0)
         state.centres = np.minimum((state.centres + np.where(idle, means, terms.edges)) / 2, terms.edges)
         if number >= _SETTLING_ROUNDS:
-            terms.steer_weights(state, broken)
+            terms.steer_weights(state, broken, drought)
 
         if best_state is not None and stalled >= _STALLED_ROUNDS:
             state, stalled = deepcopy(best_state), 0

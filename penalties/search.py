@@ -67,6 +67,7 @@ class Findings:
     sampleset: dimod.SampleSet | None = None
     feasible: list[tuple[float, np.ndarray]] = field(default_factory=list)
     latest: np.ndarray | None = None
+    best_share: float = 0.0
     seconds: dict[str, float] = field(
         default_factory=lambda: dict.fromkeys(("building", "sampling", "decoding"), 0.0)
     )
@@ -172,8 +173,10 @@ def _record(
     judged, sign = feedback.judged, model.compiled.sign
     costs = np.where(judged.feasible, judged.costs, np.inf)
     lowest, before = float(costs.min()), findings.best_cost
-    if lowest < before or not findings.feasible:
-        findings.multipliers, findings.sampleset = multipliers, sampleset
+    # Of rounds that tie, the one that drew the best most often will do so again most surely.
+    share = float((costs == lowest).mean())
+    if lowest < before or not findings.feasible or (lowest == before and share > findings.best_share):
+        findings.multipliers, findings.sampleset, findings.best_share = multipliers, sampleset, share
     if lowest < math.inf and all(lowest != cost for cost, _ in findings.feasible):
         entries = [*findings.feasible, (lowest, feedback.bits[costs.argmin()].copy())]
         findings.feasible = sorted(entries, key=lambda entry: entry[0])[:_KEPT_SAMPLES]

@@ -72,7 +72,8 @@ def from_cqm(cqm: dimod.ConstrainedQuadraticModel, integers: str = "binary") -> 
         groups[_stem(label), _shape(row), side.penalty() if side.is_soft() else None].append(row)
 
     low, high = _bounds(cqm, labels, [row for key, rows in groups.items() if key[2] is None for row in rows])
-    model.binary("binary", len(by_type[dimod.BINARY]))
+    binaries = len(by_type[dimod.BINARY])
+    model.integer("binary", binaries, low=low[:binaries], high=high[:binaries])  # bounds may fix one
     model.integer("spin", len(by_type[dimod.SPIN]), low=-1, high=1, step=2)
     model.integer(
         "integer",

@@ -47,7 +47,8 @@ class GeneralProblem(Problem):
     def describe(self) -> str:
         rows = sum(len(family.constraint.low) for family in self.model.families.values())
         return (
-            f"{'maximise' if self.maximizing else 'minimise'} over {self.model.size} variables, under "
+            f"{'maximise' if self.maximizing else 'minimise'} over {self.model.size} "
+            f"variable{'s' * (self.model.size != 1)}, under "
             f"{rows} constraint{'s' * (rows != 1)}"
         )
 
@@ -57,7 +58,7 @@ class GeneralProblem(Problem):
                 yield f"{name}{list(index) if index else ''}", int(value)
 
     def describe_solution(self, solution: Values) -> tuple[str, str]:
-        return "Not zero", abbreviated(
+        return "Values not 0", abbreviated(
             [f"{name} = {value}" for name, value in self._elements(solution) if value], 12
         ) or "none"
 

@@ -62,7 +62,8 @@ def solve(
         Where the search starts, or with ``search=False`` what is used: weights by family, one
         number for all, a rule's name, or the `Multipliers` of an earlier result.
     search
-        ``"prices"`` (the same as True), ``"grow"``, ``"bisect"``, a strategy of your own, or False.
+        ``"prices"`` (the same as True), ``"grow"``, ``"bisect"``, a strategy of your own, or
+        ``"off"`` (the same as False).
     rounds
         The most sampler calls to make.
     num_reads, num_sweeps, sampler_options
@@ -120,7 +121,11 @@ def solve(
     searched = polished_at = clock()
     deadline, bound = -math.inf if interrupted else started + seconds, None
     try:
-        polished = problem.polish(model, findings, deadline) if polish and findings.history else None
+        polished = (
+            problem.polish(model, findings, (searched + deadline) / 2)
+            if polish and findings.history
+            else None
+        )
         if polished is not None and (
             sampled is None or model.compiled.sign * (polished.cost - sampled.cost) < 0
         ):
@@ -149,8 +154,9 @@ def solve(
 def _find_strategy(search: bool | str | Strategy) -> Strategy:
     if callable(search):
         return search
-    one_of("search", search, (*STRATEGIES, True, False))
-    return STRATEGIES[search] if isinstance(search, str) else prices if search else fixed
+    named: dict[Any, Strategy] = {**STRATEGIES, "off": fixed, True: prices, False: fixed}
+    one_of("search", search, named)
+    return named[search]
 
 
 def _plan_calls(

@@ -34,6 +34,10 @@ class Tuning:
         return self.result.multipliers
 
     @property
+    def model(self) -> PenaltyModel:
+        return self.result.model
+
+    @property
     def diagnosis(self) -> str:
         return self.result.diagnosis
 

@@ -29,6 +29,14 @@ def read_target(target_energy: float | None) -> float | None:
     return None if target_energy is None else between("target_energy", target_energy, -math.inf)
 
 
+def read_stopping_rules(stop: Any) -> tuple[Any, ...]:
+    rules = tuple(stop) if isinstance(stop, list | tuple) else (stop,)
+    for rule in rules:
+        if isinstance(rule, type) or not callable(rule):
+            raise TypeError(f"stop takes rules such as NoImprovement(100), got {rule!r}.")
+    return rules
+
+
 def read_cooling(beta_schedule_type: Any, beta_schedule: Any, cooling: Cooling | None) -> Cooling:
     """Settle which of the three ways to name a cooling was used."""
     if cooling is not None:

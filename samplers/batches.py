@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,9 @@ from samplers.compiler import clock
 from samplers.noise import read_keys
 from samplers.reads import Batch
 from samplers.samplesets import INTERRUPTED
+
+MOST_SAMPLE_BYTES = 8 * 10**9
+_BYTES_PER_ROW = 16
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,15 @@ class Job:
     descend: bool = False
     interrupt: Callable[[], Any] | None = None
 
+    def __post_init__(self) -> None:
+        may_end_early = self.interrupt is not None or self.plan.deadline < math.inf
+        reads = min(self.batch_size, self.num_reads or math.inf) if may_end_early else self.num_reads or 0
+        if reads * (self.initial.bits.shape[1] + _BYTES_PER_ROW) > MOST_SAMPLE_BYTES:
+            raise ValueError(
+                f"{reads:,} reads would need more than the limit of {MOST_SAMPLE_BYTES / 1e9:.0f} "
+                "GB. Lower num_reads."
+            )
+
 
 def run_batches(
     job: Job, new_batch: Callable[[np.ndarray, np.ndarray], Batch]
@@ -39,9 +51,12 @@ def run_batches(
     first, wanted = 0, job.num_reads or math.inf
     while True:
         count = int(min(job.batch_size, wanted - first))
+        began, plan = clock(), job.plan
         with new_batch(job.initial.rows(first, count), read_keys(job.seed, first, count)) as batch:
+            if plan.num_temperatures is None:  # reading a batch out takes about as long as setting it up
+                plan = replace(plan, deadline=plan.deadline - (clock() - began))
             try:
-                outcome = anneal(batch, job.plan)
+                outcome = anneal(batch, plan)
             except KeyboardInterrupt:
                 outcome = Outcome(batch.sweeps, INTERRUPTED, None)
             if outcome.stopped_by == "time_limit" and results:

@@ -175,7 +175,7 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
             started,
             deadline=arguments.read_deadline(started, time_limit),
             target=arguments.read_target(target_energy),
-            stop=(stop,) if callable(stop) else tuple(stop),
+            stop=arguments.read_stopping_rules(stop),
             restart=parallel == "restart",
             trace=trace,
             until_cold=own_length == math.inf,

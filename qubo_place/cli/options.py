@@ -110,8 +110,6 @@ def solving_arguments(options: dict[str, Any]) -> dict[str, Any]:
         for flag, name in (("threads", "num_threads"), ("device", "device"))
         if flag in arguments
     }
-    if arguments.get("search") == "off":
-        arguments["search"] = False
     if "multipliers" in arguments:
         arguments["multipliers"] = _multipliers(arguments["multipliers"])
     return arguments | {"sampler_options": sampler_options}

@@ -26,7 +26,13 @@ def read(path: Path, k: int | None = None) -> KMedian:
         except ValueError:
             pair, value = (0, 0), math.nan
         if not (0 <= min(pair) <= max(pair) < size and 0 <= value < math.inf):
-            raise line_error(path, number, words, f"two nodes from 1 to {size} and a length of 0 or more")
+            raise line_error(
+                path,
+                number,
+                words,
+                f"two nodes from 1 to {size} and a length of 0 or more (for a table of points, give "
+                "--format table)",
+            )
         lengths[pair] = lengths[pair[::-1]] = value
     if count != edges:
         raise InputError(

@@ -18,10 +18,14 @@ _MOST_STEPS = 3000
 _PATIENCE = 30
 # A bound this close to a cost is that cost, but for the rounding of the sums.
 _ROUNDING = 1e-10
+# Taken off the prices, so that no error in adding them up can lift the bound.
+_SUMMING_ERROR = 1e-12
 
 
 def lagrangian_bound(costs: np.ndarray, medians: np.ndarray, cost: float, deadline: float) -> float:
     """Bound the optimum from below, aiming at a good solution's cost. Returns ``cost`` if that is proven."""
+    if clock() >= deadline:
+        return min(cost, float(costs.min(axis=1).sum()))
     k, sites = len(medians), costs.shape[1]
     # Prices seldom pass a few clusters' worth of sites, so each client keeps just its nearest.
     kept = min(sites, 20 + 4 * sites // k)
@@ -66,7 +70,7 @@ def _ascend(
         for site in range(sites):
             worth[site], is_open[site] = 0.0, False
         for client in range(clients):
-            bound += prices[client]
+            bound += prices[client] * (1 - _SUMMING_ERROR)
             for rank in range(kept):
                 if ranked[client, rank] >= prices[client]:
                     break

@@ -76,7 +76,12 @@ def measure(clients: np.ndarray, sites: np.ndarray, metric: Any) -> np.ndarray:
             f"The points have {clients.shape[1]} coordinates, but the sites have {sites.shape[1]}."
         )
     if metric != "great-circle":
-        return cdist(clients, sites, metric)
+        try:
+            distances = cdist(clients, sites, metric)
+        except ValueError as error:
+            raise InputError(f"The metric {metric!r} cannot measure these points: {error}") from None
+        refuse_cells("distances", distances, distances >= 0, f"the metric {metric!r} must give 0 or more")
+        return distances
     chords = cdist(_on_sphere(clients), _on_sphere(sites))
     return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chords / 2, 1))
 
@@ -135,7 +140,7 @@ def covering_sites(allowed: np.ndarray, k: int, client_names: Sequence[Hashable]
     )
     if found.x is None:
         raise InputError(
-            f"No {k} site{'s' * (k > 1)} can reach every client, since some distances are infinite. "
+            f"With k = {k}, no choice of sites reaches every client, since some distances are infinite. "
             "Raise k, or connect the pieces."
         )
     return first[found.x > 0.5]

@@ -30,7 +30,13 @@ def plot_tuning(tuning: "Tuning", figure: Any = None) -> Any:
         label="best feasible sample of the round",
     )
     if tuning.result.random_cost is not None:
-        cost.axhline(tuning.result.random_cost, color="0.5", linestyle="--", label="random guessing")
+        cost.plot(
+            places,
+            [tuning.result.random_cost] * len(places),
+            color="0.5",
+            linestyle="--",
+            label="random guessing",
+        )
     cost.set_ylabel("cost, before polish")
     lines = share.plot(places, [entry.feasible_share for entry in history], color="black", linewidth=2)
     names = list(history[0].failed)[:_MOST_FAMILIES]

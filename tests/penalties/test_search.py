@@ -104,3 +104,13 @@ def test_a_grid_tries_every_combination_and_names_the_failing_family():
     assert np.asarray(tuning.plot().axes[0].images[0].get_array()).T.ravel().tolist() == [
         row["feasible"] for row in tuning.rows()
     ]
+
+
+def test_of_rounds_that_tie_the_surest_one_gives_the_multipliers():
+    def three_rounds(model, start):
+        for weight in (0.6, 50.0, 0.6):
+            yield qp.Multipliers({"one": weight}, beta_range=(1, 1))
+
+    model = qp.Model()
+    model.constrain(one=model.binary("x", 3).sum() == 1)
+    assert qp.solve(model, search=three_rounds, rounds=3, seed=0).multipliers["one"] == 50

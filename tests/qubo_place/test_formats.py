@@ -151,3 +151,11 @@ def test_a_damaged_file_gives_a_problem_or_our_error(tmp_path_factory, content, 
     except qp.InputError:
         return
     assert np.isfinite(problem.random_costs(3, np.random.default_rng(0))).all()
+
+
+@pytest.mark.parametrize(("bound", "cost"), [("x = 0", 3), ("y >= 1", 3)])
+def test_bounds_on_a_binary_variable_hold(read, bound, cost):
+    assert (
+        qp.solve(read(LP.replace("Binary", f"Bounds\n {bound}\nBinary"), "a.lp"), seed=0, rounds=9).cost
+        == cost
+    )

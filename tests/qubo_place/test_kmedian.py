@@ -129,7 +129,7 @@ def test_each_piece_of_a_graph_gets_a_median(method):
     graph = nx.disjoint_union_all([nx.path_graph(9), nx.path_graph(3), nx.empty_graph(1)])
     result = qp.solve(qp.KMedian.from_graph(graph, 3), method, seed=0)
     assert (result.sampled_cost, result.solution.medians.tolist()) == (22, [4, 10, 12])
-    with pytest.raises(qp.InputError, match="No 2 sites can reach every client"):
+    with pytest.raises(qp.InputError, match="k = 2, no choice of sites reaches"):
         qp.KMedian.from_graph(graph, 2)
 
 

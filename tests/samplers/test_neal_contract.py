@@ -108,6 +108,8 @@ CUSTOM = {"beta_schedule_type": "custom"}
         ({"initial_states_generator": "zeros"}, ValueError),
         ({"proposal_acceptance_criteria": "Glauber"}, ValueError),
         ({"time_limit": float("nan")}, ValueError),
+        ({"num_reads": 10**11}, ValueError),
+        ({"stop": qp.NoImprovement}, TypeError),
         ({"parallel": "yes"}, ValueError),
         ({"device": "tpu"}, ValueError),
         ({"cooling": qp.Linear(), "beta_schedule_type": "linear"}, ValueError),
