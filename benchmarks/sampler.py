@@ -89,7 +89,7 @@ def solution_rows(data):
 
 
 def bqp_rows(data):
-    for path in sorted((data / "bqp").iterdir(), key=lambda path: (path.stat().st_size // 10_000, path.name)):
+    for path in sorted((data / "bqp").iterdir(), key=lambda path: (len(path.name), path.name)):
         bqm, value = -read_bqm(path), instances.published(data)[path.stem]
         sample = partial(OURS, bqm, time_limit=0.2, target_energy=-value)
         sample()
