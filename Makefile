@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint test-cuda test-install clean
+.PHONY: demo test lint test-browser test-cuda test-install clean
 
 demo: $(VENV)/.installed
 	$(BIN)/qubo-place solve examples/points.csv -k 4 --seed 0
@@ -15,6 +15,10 @@ lint: $(VENV)/.with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The report in headless Chromium, which must be on the PATH.
+test-browser: $(VENV)/.with-test $(VENV)/.with-browser
+	$(BIN)/pytest -q tests/browser/test_report.py
 
 # The GPU kernels without a GPU: compiled to PTX, and run under numba's simulator.
 test-cuda: $(VENV)/.with-test $(VENV)/.with-cuda

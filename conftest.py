@@ -9,9 +9,12 @@ from hypothesis import settings
 ROOT = Path(__file__).parent
 
 # numba notices a change in a cached kernel's own file, but not in the pieces compiled into it.
-_sources = b"".join(path.read_bytes() for path in sorted(ROOT.glob("samplers/**/*.py")))
+_sources = b"".join(
+    path.read_bytes() for path in sorted([*ROOT.glob("samplers/**/*.py"), ROOT / "qubo_place/metrics.py"])
+)
 os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".numba_cache" / hashlib.sha256(_sources).hexdigest()[:12])
 os.environ["MPLBACKEND"] = "Agg"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
-settings.load_profile("seeded")
+settings.register_profile("long", deadline=None, database=None, max_examples=3000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))

@@ -48,6 +48,7 @@ class Compiled:
     objective: Polynomials
     squares: dict[str, Squares]
     has_inequalities: bool
+    runs: list[tuple[str, np.ndarray, np.ndarray]]  # of bits: their purpose, and each one's owner and place
 
 
 def compile_model(model: Model, inequalities: str = "slack") -> Compiled:
@@ -87,7 +88,17 @@ def compile_model(model: Model, inequalities: str = "slack") -> Compiled:
     slack = any(purpose.endswith(" slack") and len(owners) for purpose, owners, _ in bits.runs)
     inexact = slack or any((part.kind == OPEN).any() for part in squares.values())
     return Compiled(
-        bits.size, _labels(model, bits), sign, values, cost, soft, checks, objective, squares, bool(inexact)
+        bits.size,
+        _labels(model, bits),
+        sign,
+        values,
+        cost,
+        soft,
+        checks,
+        objective,
+        squares,
+        bool(inexact),
+        bits.runs,
     )
 
 

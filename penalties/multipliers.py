@@ -24,6 +24,8 @@ class Multipliers(Mapping[str, float]):
         Inverse temperatures that suit the BQM, if known.
     inequalities
         The encoding that these were tuned for, where the model has rows that it affects.
+    chain_strength
+        For a sampler that embeds, in the BQM's own units.
     """
 
     weights: dict[str, float] = field(default_factory=dict)
@@ -32,6 +34,7 @@ class Multipliers(Mapping[str, float]):
     shaping: dict[str, np.ndarray] = field(default_factory=dict)
     beta_range: tuple[float, float] | None = None
     inequalities: str | None = None
+    chain_strength: float | None = None
 
     def __getitem__(self, family: str) -> float:
         return self.weights[family]
@@ -62,6 +65,7 @@ class Multipliers(Mapping[str, float]):
             **arrays,
             "beta_range": beta_range,
             "inequalities": self.inequalities,
+            "chain_strength": self.chain_strength,
         }
 
     @classmethod
@@ -89,6 +93,7 @@ class Multipliers(Mapping[str, float]):
                 arrays[2],
                 None if hot is None or cold is None else (float(hot), float(cold)),
                 data.get("inequalities"),
+                None if data.get("chain_strength") is None else float(data["chain_strength"]),
             )
         except (AttributeError, TypeError, ValueError) as error:
             raise ValueError(f"These saved multipliers are damaged: {error}.") from None

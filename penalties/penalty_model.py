@@ -1,6 +1,7 @@
 """An objective and its constraint families, kept apart until a BQM is asked for."""
 
-from collections.abc import Hashable, Mapping
+import math
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -40,11 +41,20 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Effort:
-    """The work of a search without a time limit: sampler calls, and the size of each."""
+    """The work of a search without a time limit: sampler calls, and the size of each.
+
+    Where long anneals pay but short ones teach as much, each round's sweeps grow by a factor.
+    """
 
     rounds: int
     reads: int
     sweeps: int
+    growth: float = 1.0
+    longest: float = math.inf
+
+    def sweeps_in(self, number: int) -> int:
+        """Return the sweeps of a round, counted from 0."""
+        return int(min(self.sweeps * self.growth ** min(number, 200), self.longest))
 
 
 @dataclass(frozen=True)
@@ -69,6 +79,9 @@ class PenaltyModel:
 
     A BQM's variables are the bits' indices, or a dimod model's own labels.
     """
+
+    #: Whether its BQMs will be embedded. A search then keeps weights lower, since they strain chains.
+    on_hardware = False
 
     def __init__(self, model: Model, inequalities: str = "slack") -> None:
         self.source, self.compiled = model, compile_model(model, inequalities)
@@ -96,12 +109,16 @@ class PenaltyModel:
         """The linear terms of all `squares`."""
         return self.squares.rows.matrix(self.size)
 
+    def plain_objective(self) -> Polynomials:
+        """Return what a BQM minimises beside its penalties, before any search has shaped it."""
+        return self.compiled.objective
+
     def default_weights(self) -> dict[str, float]:
         """Return weights under which any violation outweighs the objective's whole range.
 
         The ground state is then feasible and optimal, unless inequalities are left without slack.
         """
-        reach = float(np.abs(self.compiled.objective.coefficient).sum()) or 1.0
+        reach = float(np.abs(self.plain_objective().coefficient).sum()) or 1.0
         return {
             name: MARGIN * reach / (squares.gap.min() if len(squares) else 1.0)
             for name, squares in self.compiled.squares.items()
@@ -111,7 +128,8 @@ class PenaltyModel:
         """Return the weights of a fixed rule: sum, max, verma-lewis, momc, moc or dimod."""
         one_of("The weight rule", rule, RULES)
         count = len(self.squares)
-        objective = FlipBounds.of(*self._expansion.vectors(np.zeros(count), np.zeros(count))[:2])
+        plain = Expansion(self.size, self.plain_objective(), self.matrix, self.squares.rows.constant)
+        objective = FlipBounds.of(*plain.vectors(np.zeros(count), np.zeros(count))[:2])
 
         def penalty(name: str) -> FlipBounds:
             squares = self.compiled.squares[name]
@@ -153,9 +171,9 @@ class PenaltyModel:
         return replace(multipliers, weights=weights, inequalities=self.inequalities)
 
     @staticmethod
-    def shaping(multipliers: Multipliers, name: str, count: int) -> np.ndarray:
+    def shaping(shaping: Mapping[str, np.ndarray], name: str, count: int) -> np.ndarray:
         """Return one of a formulation's own arrays, if it fits this model."""
-        values = multipliers.shaping[name]
+        values = shaping.get(name, np.empty(0))
         if np.shape(values) != (count,) or not np.isfinite(values).all():
             raise ValueError(
                 f"These multipliers do not fit: {name!r} needs {count} finite numbers. They were "
@@ -177,6 +195,12 @@ class PenaltyModel:
         name, or the `Multipliers` of a search. Missing weights are the defaults.
         """
         return self.build(self.complete(multipliers))
+
+    def cover(self) -> dimod.BinaryQuadraticModel:
+        """Return a BQM that has every variable and coupling that any multipliers can give."""
+        # Unrelated weights keep terms from cancelling.
+        weights = np.random.default_rng(0).uniform(1, 2, len(self.families)).tolist()
+        return self.to_bqm(dict(zip(self.families, weights, strict=True)))
 
     def build(
         self, multipliers: Multipliers, kept: np.ndarray | None = None, objective: Polynomials | None = None
@@ -213,6 +237,24 @@ class PenaltyModel:
         from penalties.prices import learn_prices
 
         return learn_prices
+
+    def bit_names(self, labels: Sequence[Hashable]) -> list[str]:
+        """Say what each of a BQM's variables stands for."""
+        if self.compiled.labels is not None:
+            return list(map(str, labels))
+        names: list[str] = []
+        for purpose, owners, places in self.compiled.runs:
+            block = self.source.variables.get(purpose)
+            shape = (owners.max(initial=0) + 1,) if block is None else block.shape or (1,)
+            indices = np.transpose(np.unravel_index(owners, shape)).tolist()
+            spelt = block is None or (
+                block.encoding != "binary" or (block.low != 0).any() or (block.high != 1).any()
+            )
+            names += [
+                f"{purpose}{index}" + f" bit {place}" * bool(spelt)
+                for index, place in zip(indices, places.tolist(), strict=True)
+            ]
+        return [names[bit] for bit in labels]  # type: ignore[call-overload]
 
     def may_be_missing(self) -> np.ndarray:
         """Say which bits a BQM of this model may leave out. They then count as zero."""

@@ -2,13 +2,16 @@
 
 import math
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any
 
 import dimod
 import numpy as np
 
+from penalties.drawing import Draw
 from penalties.multipliers import Multipliers
 from penalties.penalty_model import PenaltyModel
 from penalties.strategies import Feedback, Strategy
@@ -16,13 +19,17 @@ from penalties.strategies import Feedback, Strategy
 _KEPT_SAMPLES = 32
 
 
+class SamplerWarning(UserWarning):
+    """A sampler call failed after others had succeeded."""
+
+
 @dataclass(frozen=True)
 class Budget:
-    """When a search ends: after so many sampler calls, at a deadline, or at a cost to be minimised."""
+    """When a search ends: after so many sampler calls, at a deadline, or once its caller is satisfied."""
 
     rounds: float
     deadline: float = math.inf
-    target: float = -math.inf
+    satisfied: Callable[[], bool] = lambda: False
     clock: Callable[[], float] = time.perf_counter
 
 
@@ -36,6 +43,8 @@ class Round:
         For each family, the share of the reads that violate it.
     cost, best_cost
         Of this round's best feasible sample, and of the best one so far.
+    broken_share
+        The share of all chains in all reads that broke, if the sampler embeds.
     """
 
     number: int
@@ -46,6 +55,12 @@ class Round:
     failed: dict[str, float]
     cost: float | None
     best_cost: float | None
+    chain_strength: float | None = None
+    broken_share: float | None = None
+
+    def multiplier(self, name: str) -> float:
+        """Return a family's weight, or the chain strength."""
+        return self.weights.get(name, self.chain_strength or math.nan)
 
 
 @dataclass
@@ -60,6 +75,8 @@ class Findings:
         The best feasible sample of each of the best rounds, as ``(cost, bits)``, best first.
     latest
         The latest round's bits, feasible or not.
+    failure
+        What ended the search, if a sampler call did.
     """
 
     history: list[Round] = field(default_factory=list)
@@ -68,6 +85,7 @@ class Findings:
     feasible: list[tuple[float, np.ndarray]] = field(default_factory=list)
     latest: np.ndarray | None = None
     best_share: float = 0.0
+    failure: str | None = None
     seconds: dict[str, float] = field(
         default_factory=lambda: dict.fromkeys(("building", "sampling", "decoding"), 0.0)
     )
@@ -75,40 +93,6 @@ class Findings:
     @property
     def best_cost(self) -> float:
         return self.feasible[0][0] if self.feasible else math.inf
-
-
-@dataclass(frozen=True)
-class Draw:
-    """Calls any dimod sampler with those of our settings that it takes. ``options`` always win."""
-
-    sampler: Any
-    settings: Mapping[str, Any]
-    options: Mapping[str, Any]
-
-    def takes(self, name: str) -> bool:
-        return name in (getattr(self.sampler, "parameters", None) or ())
-
-    @property
-    def can_be_cut_short(self) -> bool:
-        # A sampler without sweeps, such as a hybrid service, would use up any time that it is given.
-        return self.takes("time_limit") and self.takes("num_sweeps")
-
-    def __call__(
-        self, bqm: dimod.BinaryQuadraticModel, beta_range: Any, seed: int, seconds: float
-    ) -> dimod.SampleSet:
-        settings = {**self.settings, "seed": seed}
-        if beta_range and not {"beta_schedule", "beta_ladder", "cooling"} & self.options.keys():
-            settings["beta_range"] = beta_range
-        if self.can_be_cut_short and seconds < math.inf:
-            settings["time_limit"] = max(seconds, 1e-3)
-        if "beta_schedule" in self.options:
-            settings.pop("num_sweeps", None)
-        sampleset = self.sampler.sample(
-            bqm, **{name: value for name, value in settings.items() if self.takes(name)} | dict(self.options)
-        )
-        if not len(sampleset):
-            raise ValueError(f"{type(self.sampler).__name__} returned no samples.")
-        return sampleset
 
 
 def search(
@@ -122,44 +106,61 @@ def search(
     on_round: Callable[[Round], Any] | None = None,
 ) -> None:
     """Run rounds until the budget ends, at least one, and write what they find into ``findings``."""
-    clock, seeds = budget.clock, np.random.default_rng(seed)
+    clock, seeds = budget.clock, round_seeds(seed)
     started = began = clock()
     proposals = strategy(model, start)
     multipliers = model.complete(next(proposals))
     while True:
-        bqm = model.build(multipliers)
-        built = clock()
-        interrupt = None
+        proposed = clock()
         try:
-            sampleset = draw(bqm, multipliers.beta_range, int(seeds.integers(2**31)), budget.deadline - built)
-        except KeyboardInterrupt as error:
-            # A sampler may hand over what it had, which after one long call is all that there is.
-            interrupt, sampleset = error, getattr(error, "sampleset", None)
-            if sampleset is None:
+            drawn = draw(model, multipliers, next(seeds), budget.deadline)
+        except Exception as error:
+            if not findings.history:
                 raise
-        sampled = clock()
-        bits = model.bits(sampleset)
-        counts = sampleset.record.num_occurrences
-        if (counts != 1).any():
-            bits = np.repeat(bits, counts.astype(int), axis=0)
-        feedback = Feedback(bits, model.evaluate(bits))
+            findings.failure = (
+                f"Round {len(findings.history) + 1} failed with {type(error).__name__}: {error}"
+            )
+            warnings.warn(f"{findings.failure}. The earlier rounds are kept.", SamplerWarning, stacklevel=2)
+            return
+        sampled, sampleset = clock(), drawn.sampleset
+        feedback = _judge(model, sampleset)
+        multipliers = replace(
+            multipliers, chain_strength=feedback.chain_strength or multipliers.chain_strength
+        )
         _record(findings, model, multipliers, sampleset, feedback, clock() - started)
-        ended = clock()
-        for part, seconds in zip(
-            findings.seconds, (built - began, sampled - built, ended - sampled), strict=True
-        ):
+        spent = proposed - began + drawn.building, drawn.sampling, clock() - sampled
+        for part, seconds in zip(findings.seconds, spent, strict=True):
             findings.seconds[part] += seconds
-        if interrupt is not None:
-            raise interrupt
+        if drawn.interrupt is not None:
+            raise drawn.interrupt
         if on_round is not None:
             on_round(findings.history[-1])
         # What cannot be cut short is not begun unless it can end in time.
-        unstoppable = ended - began - (sampled - built) * draw.can_be_cut_short
-        out_of_time = clock() + unstoppable >= budget.deadline
-        if len(findings.history) >= budget.rounds or findings.best_cost <= budget.target or out_of_time:
+        out_of_time = clock() + proposed - began + draw.shortest(drawn) + spent[2] >= budget.deadline
+        if len(findings.history) >= min(budget.rounds, draw.most_calls) or budget.satisfied() or out_of_time:
             return
         began = clock()
         multipliers = model.complete(proposals.send(feedback))
+
+
+def round_seeds(seed: int) -> Iterator[int]:
+    rng = np.random.default_rng(seed)
+    while True:
+        yield int(rng.integers(2**31))
+
+
+def _judge(model: PenaltyModel, sampleset: dimod.SampleSet) -> Feedback:
+    record = sampleset.record
+    rows: Any = slice(None)
+    if (record.num_occurrences != 1).any():
+        rows = np.repeat(np.arange(len(record)), record.num_occurrences.astype(int))
+    bits = model.bits(sampleset)[rows]
+    # These two are where Ocean's own composites put them.
+    broken = record.chain_break_fraction[rows] if "chain_break_fraction" in record.dtype.names else None
+    strength = sampleset.info.get("embedding_context", {}).get("chain_strength")
+    return Feedback(
+        bits, model.evaluate(bits), broken, float(strength) if isinstance(strength, Real) else None
+    )
 
 
 def _record(
@@ -186,6 +187,7 @@ def _record(
     )
     failed = {name: float((counts > 0).mean()) for name, counts in judged.violations.items()}
     number, share = len(findings.history) + 1, float(judged.feasible.mean())
+    chains = feedback.chain_strength, None if feedback.broken is None else float(feedback.broken.mean())
     findings.history.append(
-        Round(number, seconds, dict(multipliers.weights), len(costs), share, failed, cost, best_cost)
+        Round(number, seconds, dict(multipliers.weights), len(costs), share, failed, cost, best_cost, *chains)
     )

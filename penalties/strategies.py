@@ -20,10 +20,15 @@ _DECADES = 4
 
 @dataclass(frozen=True)
 class Feedback:
-    """One round's samples, ``bits[sample, bit]``, and how they were judged."""
+    """One round's samples, ``bits[sample, bit]``, and how they were judged.
+
+    A sampler that embeds adds each sample's share of ``broken`` chains, and their strength.
+    """
 
     bits: np.ndarray
     judged: Evaluation
+    broken: np.ndarray | None = None
+    chain_strength: float | None = None
 
     def holds(self, family: str) -> float:
         """Return the share of the reads that satisfy a family. A soft one always holds."""
@@ -45,7 +50,7 @@ def fixed(model: PenaltyModel, start: Multipliers) -> Proposals:
 
 def _natural_weights(model: PenaltyModel) -> dict[str, float]:
     """Return weights at which a typical violation costs as much as the objective's largest term."""
-    largest = np.abs(model.compiled.objective.coefficient).max(initial=0) or 1.0
+    largest = np.abs(model.plain_objective().coefficient).max(initial=0) or 1.0
     weights = model.rule_weights("max")
     for name, squares in model.compiled.squares.items():
         if len(squares.rows.row):

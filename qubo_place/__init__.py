@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from qubo_place._api import *  # noqa: F403
+    from qubo_place.hardware import *  # noqa: F403
 else:
     # The names load on first use, so that importing the package and `--help` do not wait for numba.
+    _NEED_AN_EXTRA = ("EmbeddedSampler", "QpuSampler", "embed")
 
     def __getattr__(name: str) -> Any:
+        if name in _NEED_AN_EXTRA:
+            return getattr(import_module("qubo_place.hardware"), name)
         if not name.startswith("_") or name == "__all__":
             api = import_module("qubo_place._api")
             if name in ("__all__", *api.__all__):

@@ -1,18 +1,19 @@
 """Our exceptions."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from qubo_place.result import Result
+from typing import Any
 
 
 class InputError(ValueError):
     """A file or an argument is wrong. The message names the cause."""
 
 
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during `solve`. ``result`` holds the best that was found until then."""
+class UnknownOption(InputError, TypeError):
+    """A keyword that nothing takes."""
 
-    def __init__(self, result: "Result") -> None:
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during `solve` or `compare`. ``result`` holds what was found until then."""
+
+    def __init__(self, result: Any) -> None:
         super().__init__()
         self.result = result

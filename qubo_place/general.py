@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import astuple
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +11,6 @@ import numpy as np
 
 from penalties.model import Model
 from penalties.penalty_model import PenaltyModel, Values
-from penalties.search import Findings
 from qubo_place.dimod_models import from_bqm, from_cqm
 from qubo_place.errors import InputError
 from qubo_place.problem import Problem, abbreviated
@@ -19,7 +19,7 @@ from qubo_place.problem import Problem, abbreviated
 class GeneralProblem(Problem):
     """A user's model. Nothing is known of its structure, so samples are never repaired or polished."""
 
-    name = "model"
+    name, title = "model", "Model"
 
     def __init__(self, model: Model) -> None:
         self.model, self.maximizing = model, model.maximizing
@@ -33,8 +33,16 @@ class GeneralProblem(Problem):
     ) -> PenaltyModel:
         return self.formulate(method, inequalities=inequalities or ("prices" if learns_prices else "slack"))
 
-    def polish(self, model: PenaltyModel, findings: Findings, deadline: float) -> None:
-        return None
+    def defining_data(self) -> Iterable[Any]:
+        model = self.model
+        yield model.maximizing, model.labels
+        yield from astuple(model.objective.rows)
+        for block in model.variables.values():
+            yield from astuple(block)
+        for name, family in model.families.items():
+            yield name, family.encoding, family.squared
+            yield from (family.soft, family.constraint.low, family.constraint.high)
+            yield from astuple(family.constraint.expression.rows)
 
     @cached_property
     def _judge(self) -> PenaltyModel:
@@ -66,6 +74,9 @@ class GeneralProblem(Problem):
         # JSON's keys are text, which must not make one variable of 1 and "1".
         key = str if len(set(map(str, solution))) == len(solution) else repr
         return {"values": {key(name): np.asarray(values).tolist() for name, values in solution.items()}}
+
+    def restore(self, data: dict[str, Any]) -> None:
+        return None
 
     def solution_table(self, solution: Values) -> Iterable[Sequence[Any]]:
         return [("variable", "value"), *self._elements(solution)]

@@ -1,27 +1,29 @@
-"""`solve`: formulate, search, decode, polish, bound."""
+"""`solve`: run a method, polish what it found, and bound the optimum."""
 
+import inspect
 import math
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from penalties.model import one_of
-from penalties.multipliers import Multipliers
-from penalties.penalty_model import PenaltyModel, Weights
-from penalties.search import Budget, Draw, Findings, Round
-from penalties.search import search as run_search
-from penalties.strategies import STRATEGIES, Strategy, fixed, prices
-from qubo_place.errors import InputError, Interrupted
+from penalties.penalty_model import Weights
+from penalties.search import Round
+from penalties.strategies import Strategy
+from qubo_place.errors import InputError, Interrupted, UnknownOption
 from qubo_place.general import as_problem
+from qubo_place.problem import Problem
 from qubo_place.result import Result
-from samplers.backends import find_sampler
+from qubo_place.runs import Run
+from qubo_place.sampling import Sampling, Search
+from samplers.backends import embeds
 from samplers.checks import between, whole_number
 from samplers.compiler import clock, compile_seconds
+from samplers.cpu import thread_count
 
 # Of a time limit, this much is held back for polish and the bound.
 _POLISH_SHARE = 0.05
-# With nothing to learn between calls, the default effort goes into fewer, longer anneals.
-_UNSEARCHED_SWEEPS = 1000
+_NEEDS_NO_RESERVE = ("anneal", "milp")
 
 
 def solve(
@@ -42,22 +44,30 @@ def solve(
     inequalities: str | None = None,
     integers: str = "binary",
     on_round: Callable[[Round, float], Any] | None = None,
+    on_progress: Callable[[float | None, float | None], Any] | None = None,
+    target: float | None = None,
+    stop_early: bool = True,
+    num_threads: int | None = None,
+    workers: Any = None,
+    **options: Any,
 ) -> Result:
-    """Solve a problem through a penalty QUBO.
+    """Solve a problem, through a penalty QUBO or by a method of its own.
 
     Parameters
     ----------
     problem
-        A `KMedian`, a `Model`, or a dimod CQM or BQM.
+        One of ours, such as a `KMedian` or a `Model`, or a dimod CQM or BQM.
     method
-        For k-median, ``"assignment"`` or ``"compact"``; for other models, ``"qubo"``.
+        One of the problem's. ``"auto"`` picks by size, but always a QUBO method if any argument that
+        only those take is given, or ``polish=False``.
     sampler
-        ``"metropolis"``, ``"tempering"``, ``"neal"``, or any dimod sampler.
+        A back end's name, ``"package.module:Class"``, or any dimod sampler.
     seed
         The same seed gives the same answer, unless there is a time limit. None draws one, which
         the result records.
     time_limit
-        Seconds, compilation aside. They are used in full, unless ``rounds`` ends the search first.
+        Seconds, compilation aside. They are used in full, unless ``rounds``, ``target`` or a proof
+        of optimality ends the search first.
     multipliers
         Where the search starts, or with ``search=False`` what is used: weights by family, one
         number for all, a rule's name, or the `Multipliers` of an earlier result.
@@ -74,6 +84,18 @@ def solve(
         For a general model, as in `formulate`. A price search needs no slack, and by default uses none.
     on_round
         Called after each sampler call, with its `Round` and the share of the budget that is spent.
+    on_progress
+        Called by any method from time to time, with the best cost and that share. Either may be None.
+    target, stop_early
+        Stop once this cost is reached; and whether to stop once the answer is proven optimal. A QUBO
+        method stops only on a sample as it was drawn.
+    num_threads
+        All cores by default. Without a time limit, the answer does not depend on it.
+    workers
+        Share out each call's reads: a number of local processes, a Dask scheduler's address or
+        client, or any `concurrent.futures.Executor`.
+    options
+        For a method that is not a QUBO, such as the ring's ``learning_rate``.
 
     Raises
     ------
@@ -82,96 +104,100 @@ def solve(
     """
     started, compiled_before = clock(), compile_seconds()
     problem = as_problem(problem, maximize, integers)
-    one_of("method", method, ("auto", *problem.formulations))
-    seed = secrets.randbelow(2**32) if seed is None else whole_number("seed", seed, 0)
-    seconds = math.inf if time_limit is None else between("time_limit", time_limit)
-    sampler_name, sampler = find_sampler(sampler)
-    strategy = _find_strategy(search)
-    if isinstance(multipliers, Multipliers):
-        inequalities = inequalities or multipliers.inequalities
-    chosen = problem.choose_method() if method == "auto" else method
-    model = problem.formulate_for_search(chosen, strategy is prices, inequalities)
-    start = model.check_multipliers(multipliers)
-    searching = strategy is not fixed and bool(len(model.squares))
-    sizes = {
-        name: whole_number(name, value)
-        for name, value in (("num_reads", num_reads), ("num_sweeps", num_sweeps))
-        if value is not None
-    }
-    draw = _plan_calls(model, sampler, sizes | dict(sampler_options or {}), searching, time_limit is not None)
-    if rounds is None and (time_limit is None or (not searching and len(sizes) == 2)):
-        rounds = model.effort().rounds if searching else 1
-    budget = Budget(
-        math.inf if rounds is None else whole_number("rounds", rounds),
-        started + seconds * (1 - _POLISH_SHARE),
-        clock=clock,
+    sampling = Sampling(
+        sampler,
+        multipliers,
+        search,
+        rounds,
+        num_reads,
+        num_sweeps,
+        sampler_options,
+        inequalities,
+        on_round,
+        workers,
     )
-
-    def report(entry: Round) -> None:
-        if on_round is not None:
-            on_round(entry, min(1.0, max(entry.number / budget.rounds, (clock() - started) / seconds)))
-
-    findings, formulated = Findings(), clock()
-    interrupted = False
+    chosen, backed_up = _choose(problem, method, sampling, polish)
+    options = _own_options(problem, chosen, sampling, options)
+    seconds = math.inf if time_limit is None else between("time_limit", time_limit)
+    run = Run(
+        secrets.randbelow(2**32) if seed is None else whole_number("seed", seed, 0),
+        thread_count(num_threads),
+        started,
+        started + seconds * (0.5 if backed_up else 1 - _POLISH_SHARE * (chosen not in _NEEDS_NO_RESERVE)),
+        timed=time_limit is not None and not backed_up,
+        sign=problem.sign,
+        prover=problem.prover(),
+        target=None if target is None else between("target", target, -math.inf),
+        stop_early=stop_early,
+        on_progress=on_progress,
+    )
+    qubo = Search(problem, chosen, sampling, num_threads) if chosen in problem.formulations else None
+    run.seconds = {"formulating": clock() - started, "polishing": 0.0, "bounding": 0.0}
+    raw, finisher, interrupted = None, "polish", False
     try:
-        run_search(model, strategy if searching else fixed, start, draw, budget, seed, findings, report)
+        try:
+            qubo.run(run) if qubo else problem.methods[chosen].function(problem, run, **options)
+        except KeyboardInterrupt:
+            interrupted = True
+        raw, run.deadline = run.best, -math.inf if interrupted else started + seconds
+        if polish and (qubo or problem.methods[chosen].polished):
+            _polish(problem, run, qubo.starts() if qubo else filter(None, [raw]))
+        if not interrupted:
+            run.prove(last=True)
+        if backed_up and not interrupted and not run.satisfied:
+            polished, run.timed = run.best, time_limit is not None
+            problem.methods["anneal"].function(problem, run)
+            finisher = finisher if run.best is polished else "anneal"
     except KeyboardInterrupt:
         interrupted = True
-    sampled = solution = model.solution(findings.feasible[0][1]) if findings.feasible else None
-    searched = polished_at = clock()
-    deadline, bound = -math.inf if interrupted else started + seconds, None
-    try:
-        polished = (
-            problem.polish(model, findings, (searched + deadline) / 2)
-            if polish and findings.history
-            else None
-        )
-        if polished is not None and (
-            sampled is None or model.compiled.sign * (polished.cost - sampled.cost) < 0
-        ):
-            solution = polished
-        polished_at = clock()
-        if solution is not None and not interrupted:
-            bound = problem.lower_bound(solution, deadline)
-    except KeyboardInterrupt:
-        interrupted = True
-    timings = {"formulating": formulated - started, **findings.seconds, "polishing": polished_at - searched}
-    timings |= {
-        "bounding": clock() - polished_at,
-        "total": clock() - started,
-        "compiling": compile_seconds() - compiled_before,
-    }
+    if run.proven:
+        run.bound = run.best.cost
+    timings = run.seconds | {"total": clock() - started, "compiling": compile_seconds() - compiled_before}
     result = Result(
-        problem, chosen, sampler_name, seed, solution, sampled, model,
-        findings.multipliers, findings.sampleset, findings.history, timings, bound,
-        chosen_automatically=method == "auto", interrupted=interrupted,
+        problem, chosen, run.seed, run.best, raw, timings, run.bound, run.improvements, run.details,
+        qubo, finisher, run.diagnosis, chosen_automatically=method == "auto", interrupted=interrupted,
     )  # fmt: skip
     if interrupted:
         raise Interrupted(result)
     return result
 
 
-def _find_strategy(search: bool | str | Strategy) -> Strategy:
-    if callable(search):
-        return search
-    named: dict[Any, Strategy] = {**STRATEGIES, "off": fixed, True: prices, False: fixed}
-    one_of("search", search, named)
-    return named[search]
+def _choose(problem: Problem, method: str, sampling: Sampling, polish: bool) -> tuple[str, bool]:
+    """Return the method, and whether ``anneal`` follows unless its answer is proven optimal."""
+    one_of("method", method, ("auto", *problem.formulations, *problem.methods))
+    if method != "auto":
+        return method, False
+    if sampling.given() or not polish or "anneal" not in problem.methods:
+        return problem.choose_formulation(embeds(sampling.sampler)), False
+    return (problem.choose_formulation(), True) if problem.suits_qubo() else ("anneal", False)
 
 
-def _plan_calls(
-    model: PenaltyModel, sampler: Any, options: dict[str, Any], searching: bool, timed: bool
-) -> Draw:
-    effort = model.effort()
-    settings = {
-        "num_reads": effort.reads,
-        "num_sweeps": effort.sweeps if searching else max(effort.sweeps, _UNSEARCHED_SWEEPS),
-    }
-    if timed and not len(model.squares):
-        del settings["num_sweeps"]  # without constraints to get wrong, one long anneal does best
-    draw = Draw(sampler, settings, options)
-    for name in options:
-        if not draw.takes(name):
-            known = ", ".join(getattr(sampler, "parameters", None) or ["none"])
-            raise InputError(f"{type(sampler).__name__} takes no option {name!r}. Its options are: {known}.")
-    return draw
+def _own_options(
+    problem: Problem, method: str, sampling: Sampling, options: dict[str, Any]
+) -> dict[str, Any]:
+    """Return the keywords for a method that is no QUBO, and refuse any that nothing would use."""
+    own: list[str] = []
+    if method in problem.methods:
+        own = list(inspect.signature(problem.methods[method].function).parameters)[2:]
+        options = options | {name: getattr(sampling, name) for name in sampling.given() if name in own}
+        for name in (name for name in sampling.given() if name not in own):
+            raise InputError(
+                f"The method {method!r} samples no QUBO, so {name} does not apply. The QUBO methods are: "
+                f"{', '.join(problem.formulations)}."
+            )
+    for name in options.keys() - own:
+        raise UnknownOption(
+            f"Neither solve nor the method {method!r} takes {name!r}."
+            + f" The method's options are: {', '.join(own)}." * bool(own)
+        )
+    return options
+
+
+def _polish(problem: Problem, run: Run, starts: Iterable[Any]) -> None:
+    began = clock()
+    deadline = (began + run.deadline) / 2
+    for start in () if run.proven else starts:
+        run.offer(problem.improve(start, deadline if deadline > -math.inf else clock() + 0.1))
+        if clock() >= deadline or run.proven:
+            break
+    run.spend("polishing", began)

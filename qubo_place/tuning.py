@@ -13,6 +13,7 @@ from penalties.strategies import Proposals
 from qubo_place.errors import InputError
 from qubo_place.result import Result, number
 from qubo_place.solving import solve
+from qubo_place.tables import as_text
 
 MOST_GRID_POINTS = 10_000
 
@@ -46,45 +47,35 @@ class Tuning:
         return [
             {"round": entry.number}
             | {f"weight {name}": weight for name, weight in entry.weights.items()}
+            | (
+                {}
+                if entry.broken_share is None
+                else {"weight chain_strength": entry.chain_strength, "failed chains": entry.broken_share}
+            )
             | {f"failed {name}": share for name, share in entry.failed.items()}
             | {"feasible": entry.feasible_share, "cost": entry.cost, "best cost": entry.best_cost}
             for entry in self.history
         ]
 
-    def table(self, most: int = 25) -> Any:
-        """Return a rich table. A long search is thinned to about ``most`` rows and its best round."""
-        from rich import box
-        from rich.table import Column, Table
-        from rich.text import Text
-
+    def cells(self, most: int = 25) -> list[list[str]]:
+        """Return a header and rows for people. A long search is thinned to about ``most``, and its best round."""
         rows = self.rows()
         best = next(
             (row for row in rows if row["cost"] is not None and row["cost"] == rows[-1]["best cost"]), None
         )
         stride = 1 if self.grid else -(-len(rows) // most)
-        table = Table(
-            *(
-                Column(Text(name.replace(" ", "\n", 1)), justify="right", overflow="fold")
-                for name in (rows[0] if rows else ())
-            ),
-            box=box.SIMPLE_HEAD,
-            padding=0,
-            show_edge=False,
-        )
-        for at, row in enumerate(rows):
-            if at % stride == 0 or row is best or row is rows[-1]:
-                table.add_row(
-                    *(_cell(name, value) for name, value in row.items()),
-                    style="bold" if row is best else None,
-                )
-        return table
+        shown = [row for at, row in enumerate(rows) if at % stride == 0 or row is best or row is rows[-1]]
+        return [
+            list(rows[0] if rows else ["round"]),
+            *([_cell(*pair) for pair in row.items()] for row in shown),
+        ]
 
     def conclusion(self) -> list[tuple[str, str]]:
         """Return the headings and lines that follow the table, the diagnosis last."""
         kept = [
             line
             for line in self.result.summary()
-            if line[0] in ("Problem", "Method", "Interrupted", "Sampled cost", "Weights")
+            if line[0] in ("Problem", "Method", "Interrupted", "Stopped", "Sampled cost", "Weights", "Chains")
         ]
         result = self.result
         guessing = f"{number(result.random_cost)} (the best feasible of {result.num_reads} uniform guesses)"
@@ -96,19 +87,24 @@ class Tuning:
 
         return plot_tuning(self)
 
-    def __repr__(self) -> str:
-        from rich.console import Console
+    def report(self, path: Any) -> None:
+        """Write one HTML page that works offline."""
+        from qubo_place.report import write_tuning
 
-        console = Console(width=200, color_system=None, force_jupyter=False)
-        with console.capture() as captured:
-            console.print(self.table())
-        return "\n".join([captured.get(), *(f"{heading:<14}{text}" for heading, text in self.conclusion())])
+        write_tuning(self, path)
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            [as_text(self.cells()), "", *(f"{heading:<14}{text}" for heading, text in self.conclusion())]
+        )
 
 
 def _cell(name: str, value: Any) -> str:
+    if value is None:
+        return "-"
     if name.startswith(("failed", "feasible")):
         return f"{value:.0%}"
-    return f"{value:.3g}" if name.startswith("weight") else "-" if value is None else number(value)
+    return f"{value:.3g}" if name.startswith("weight") else number(value)
 
 
 def tune(
@@ -124,8 +120,11 @@ def tune(
     Families that a grid leaves out keep the weights in ``multipliers``, or else their defaults.
     Other arguments are those of `solve`.
     """
+    if method in getattr(problem, "methods", ()):
+        raise InputError(f"The method {method!r} samples no QUBO, so it has no multipliers to tune.")
+    options |= {"polish": False, "stop_early": False}
     if grid is None:
-        return Tuning(solve(problem, method, sampler, polish=False, **options))
+        return Tuning(solve(problem, method, sampler, **options))
     axes = {name: [float(weight) for weight in weights] for name, weights in grid.items()}
     size = math.prod(map(len, axes.values()))
     if not axes or not 0 < size <= MOST_GRID_POINTS:
@@ -138,12 +137,24 @@ def tune(
             "A grid takes the place of the search and sets the number of rounds. Leave those two out."
         )
 
-    def walk(model: PenaltyModel, start: Multipliers) -> Proposals:
-        points = [
-            model.check_multipliers(dict(zip(axes, weights, strict=True)))
-            for weights in itertools.product(*axes.values())
-        ]
-        for point in points:
-            yield replace(start, weights=start.weights | point.weights, beta_range=None)
+    return Tuning(solve(problem, method, sampler, search=_Grid(axes), rounds=size, **options), axes)
 
-    return Tuning(solve(problem, method, sampler, polish=False, search=walk, rounds=size, **options), axes)
+
+@dataclass(frozen=True)
+class _Grid:
+    """A strategy that needs no feedback, so that workers can take its points side by side."""
+
+    axes: dict[str, list[float]]
+
+    def points(self, model: PenaltyModel, start: Multipliers) -> list[Multipliers]:
+        points = []
+        for values in itertools.product(*self.axes.values()):
+            weights = dict(zip(self.axes, values, strict=True))
+            strength = weights.pop("chain_strength", start.chain_strength)
+            weights = start.weights | model.check_multipliers(weights).weights
+            points.append(replace(start, weights=weights, beta_range=None, chain_strength=strength))
+        return points
+
+    def __call__(self, model: PenaltyModel, start: Multipliers) -> Proposals:
+        for point in self.points(model, start):  # noqa: UP028 (a list cannot take the feedback)
+            yield point

@@ -1,7 +1,7 @@
 """neal's keywords, checked and turned into a cooling, a length and initial states."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from samplers.checks import between, whole_number
 from samplers.cooling import Cooling, Custom, Geometric, LundyMees
 from samplers.graph import Graph
-from samplers.temperatures import Span, find_span
+from samplers.temperatures import Span
 
 _NAMED_COOLINGS = {"auto": Cooling(), "geometric": Geometric(), "linear": LundyMees()}
 
@@ -57,11 +57,11 @@ def read_cooling(beta_schedule_type: Any, beta_schedule: Any, cooling: Cooling |
     return _NAMED_COOLINGS[beta_schedule_type]
 
 
-def read_span(graph: Graph, cooling: Cooling, beta_range: Sequence[float] | None) -> Span:
+def read_span(find: Callable[[], Span], cooling: Cooling, beta_range: Sequence[float] | None) -> Span:
     """Take the temperatures from the cooling, else from ``beta_range``, else from the model."""
     own = cooling.own_span()
     if beta_range is None:
-        return own or find_span(graph)
+        return own or find()
     ends = np.array(beta_range, np.float64)
     if ends.shape != (2,) or not (ends >= 0).all():
         raise ValueError(f"beta_range must be two numbers, neither negative, got {beta_range!r}.")

@@ -9,8 +9,9 @@ import numpy as np
 
 from samplers.annealing import Outcome, Plan, anneal
 from samplers.arguments import InitialStates
+from samplers.checks import whole_number
 from samplers.compiler import clock
-from samplers.noise import read_keys
+from samplers.noise import GROUP, read_keys
 from samplers.reads import Batch
 from samplers.samplesets import INTERRUPTED
 
@@ -29,8 +30,11 @@ class Job:
     seed: int
     descend: bool = False
     interrupt: Callable[[], Any] | None = None
+    first_read: int = 0
 
     def __post_init__(self) -> None:
+        if whole_number("first_read", self.first_read, 0) % GROUP:
+            raise ValueError(f"first_read must be a multiple of {GROUP}, got {self.first_read}.")
         may_end_early = self.interrupt is not None or self.plan.deadline < math.inf
         reads = min(self.batch_size, self.num_reads or math.inf) if may_end_early else self.num_reads or 0
         if reads * (self.initial.bits.shape[1] + _BYTES_PER_ROW) > MOST_SAMPLE_BYTES:
@@ -52,7 +56,9 @@ def run_batches(
     while True:
         count = int(min(job.batch_size, wanted - first))
         began, plan = clock(), job.plan
-        with new_batch(job.initial.rows(first, count), read_keys(job.seed, first, count)) as batch:
+        with new_batch(
+            job.initial.rows(first, count), read_keys(job.seed, job.first_read + first, count)
+        ) as batch:
             if plan.num_temperatures is None:  # reading a batch out takes about as long as setting it up
                 plan = replace(plan, deadline=plan.deadline - (clock() - began))
             try:

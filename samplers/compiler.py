@@ -73,6 +73,22 @@ def compiling() -> Iterator[None]:
         _timer.on_end()
 
 
+class _Announcer(event.Listener):
+    def __init__(self, announce: Callable[[], Any]) -> None:
+        self._announce = announce
+
+    def on_start(self, event: event.Event) -> None:
+        self._announce()
+
+    def on_end(self, event: event.Event) -> None:
+        pass
+
+
+def announcing(announce: Callable[[], Any]) -> Any:
+    """Return a context in which ``announce`` is called whenever a kernel is not in the disk cache."""
+    return event.install_listener("numba:compile", _Announcer(announce))
+
+
 def compile_seconds() -> float:
     """Seconds that this thread has spent on compilation so far."""
     return _times.total

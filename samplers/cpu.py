@@ -17,7 +17,7 @@ from samplers.sweep import IN_ORDER, RANDOM_ORDER, TRACK, Lanes, initial_bits, m
 from samplers.vectors import Mode, aligned_zeros
 
 # Below this many nanoseconds of work, waking a thread costs more than it saves.
-_WORTH_A_THREAD = 1e6
+WORTH_A_THREAD = 1e6
 
 
 def thread_count(num_threads: int | None) -> int:
@@ -134,7 +134,7 @@ class CpuBatch(Batch):
 
     def on_threads(self, name: str, run: Callable[[tuple[int, int]], Any], sweeps: int = 1) -> list[Any]:
         """Call ``run`` on ranges of blocks that together cover the batch."""
-        if len(self._shares) == 1 or sweeps * self.work_per_sweep < _WORTH_A_THREAD:
+        if len(self._shares) == 1 or sweeps * self.work_per_sweep < WORTH_A_THREAD:
             return [run((0, self._shares[-1][1]))]
         if name not in self._compiled:
             self._compiled.add(name)

@@ -81,6 +81,7 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
         descend: bool = False,
         parallel: str = "independent",
         device: str = "cpu",
+        first_read: int = 0,
         **kwargs: Any,
     ) -> dimod.SampleSet:
         """Draw one sample a read.
@@ -137,6 +138,9 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
             accepted.
         device
             ``"cpu"`` or ``"cuda"``.
+        first_read
+            Number the reads from this multiple of 64. Calls with one seed then draw parts of the
+            same larger sample set.
 
         Returns
         -------
@@ -158,7 +162,7 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
 
         hold = whole_number("num_sweeps_per_beta", num_sweeps_per_beta)
         curve = arguments.read_cooling(beta_schedule_type, beta_schedule, cooling)
-        span = arguments.read_span(graph, curve, beta_range)
+        span = arguments.read_span(partial(find_span, graph), curve, beta_range)
         own_length = curve.own_length(span)
         open_ended = num_sweeps is None and own_length is None
         if open_ended and time_limit is None:
@@ -204,7 +208,7 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
             batch_size = kind.batch_size(packed, settings, hold * (plan.num_temperatures or 1))
 
         prepared = time.perf_counter_ns()
-        job = Job(plan, initial, num_reads, batch_size, seed, descend, interrupt_function)
+        job = Job(plan, initial, num_reads, batch_size, seed, descend, interrupt_function, first_read)
         batches, outcome = run_batches(job, partial(kind, packed, settings))
         info: dict[str, Any] = {
             "beta_range": [span.first, span.last]

@@ -25,7 +25,7 @@ from samplers.packing import Packed, pack
 from samplers.reads import Settings
 from samplers.samplesets import to_sampleset
 from samplers.sweep import SIDE_DRAWS, TRACK, sweep
-from samplers.temperatures import Span
+from samplers.temperatures import Span, find_span
 from samplers.vectors import Mode, lane_count
 
 _PILOT_TEMPERATURES, _PILOT_SWEEPS, _PILOT_READS = 24, 4, 16
@@ -134,7 +134,7 @@ def _choose_ladder(
         raise ValueError(f"A ladder needs between 2 and {GROUP} replicas, got {num_replicas}.")
     if beta_ladder is not None:
         return pack(graph, ladder[-1]), ladder
-    span = arguments.read_span(graph, Cooling(), beta_range)
+    span = arguments.read_span(lambda: find_span(graph), Cooling(), beta_range)
     # The default curve's first stretch is molten, and replicas there would only mark time.
     betas = np.sort(span.at(np.linspace(0.03 * (beta_range is None), 1, _PILOT_TEMPERATURES)))
     packed = pack(graph, betas[-1])

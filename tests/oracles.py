@@ -76,3 +76,53 @@ def same_rows(first, *others):
         list(first.variables) == list(other.variables) and np.array_equal(first.record, other.record)
         for other in others
     )
+
+
+def ruled_optimum(distances, k, weights=1, open_sites=(), max_distance=np.inf, demands=1, capacities=None):
+    """Enumerate k-median with a planner's rules, and under capacities every assignment too."""
+    clients, sites = distances.shape
+    allowed = np.isfinite(distances) & (distances <= max_distance)
+    costs = np.where(allowed, np.where(allowed, distances, 0) * np.reshape(weights, (-1, 1)), np.inf)
+    best = np.inf
+    for chosen in itertools.combinations(range(sites), k):
+        if not set(open_sites) <= set(chosen):
+            continue
+        if capacities is None:
+            best = min(best, costs[:, chosen].min(axis=1).sum())
+            continue
+        ways = np.array(list(itertools.product(chosen, repeat=clients)))
+        loads = ((ways[:, :, None] == np.arange(sites)) * np.reshape(demands, (-1, 1))).sum(axis=1)
+        best = (
+            costs[np.arange(clients), ways[(loads <= capacities).all(axis=1)]].sum(axis=1).min(initial=best)
+        )
+    return best
+
+
+def great_circle(one, other):
+    """The haversine formula, in kilometres."""
+    (north, east), (other_north, other_east) = np.radians(one).T[:, :, None], np.radians(other).T
+    half = np.sin((north - other_north) / 2) ** 2
+    half = half + np.cos(north) * np.cos(other_north) * np.sin((east - other_east) / 2) ** 2
+    return 2 * 6371.0088 * np.arcsin(np.sqrt(half))
+
+
+def tour_length(distances, tour):
+    return sum(distances[one][other] for one, other in zip(tour, [*tour[1:], tour[0]], strict=True))
+
+
+def shortest_tour(distances):
+    return min(
+        tour_length(distances, (0, *rest)) for rest in itertools.permutations(range(1, len(distances)))
+    )
+
+
+def layout_cost(flows, distances, places):
+    pairs = itertools.product(range(len(places)), repeat=2)
+    return sum(flows[i][j] * distances[places[i]][places[j]] for i, j in pairs)
+
+
+def cut_weight(graph, labels):
+    label = dict(zip(graph.nodes, labels, strict=True))
+    return sum(
+        weight for one, other, weight in graph.edges(data="weight", default=1) if label[one] != label[other]
+    )

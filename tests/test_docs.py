@@ -1,19 +1,30 @@
-"""Every Python snippet of the docs, and every example, runs."""
+"""Every Python snippet and command of the docs, and every example, runs."""
 
 import re
 import runpy
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 
+from qubo_place.cli import main
+
 ROOT = Path(__file__).parent.parent
 SNIPPET = re.compile(r"```python\n(.*?)```", re.DOTALL)
-PAGES = [
-    page
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    if SNIPPET.search(page.read_text("utf-8"))
-]
+COMMAND = re.compile(r"^qubo-place (.* examples/.*)$", re.MULTILINE)
+ALL_PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [page for page in ALL_PAGES if SNIPPET.search(page.read_text("utf-8"))]
+COST = r"^Cost +(\S+)"
+PRINTED = {
+    "knapsack": (COST, {"230"}),
+    "streets": (COST, {"40"}),
+    "wards": (COST, {"2070"}),
+    "graphs": (COST, {"12", "5", "0"}),
+    "electrifying": (r"^\w+ +(.*)", {"35.627464 km of cable from B5, F8, G4"}),
+    "landscape": (r"^(?:4[89]|50) of 50 (tracks)", {"tracks"}),
+    "tour": (r"^Method +(\w+)", {"ring", "anneal"}),
+}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -28,7 +39,23 @@ def test_snippets_run_in_order(page, tmp_path, monkeypatch, capsys):
         assert promised in printed
 
 
-@pytest.mark.parametrize(("name", "cost"), [("knapsack.py", 230), ("streets.py", 40)])
-def test_examples_print_the_optimum(name, cost, capsys):
-    runpy.run_path(str(ROOT / "examples" / name))
-    assert set(re.findall(r"^Cost +(\S+)", capsys.readouterr().out, re.MULTILINE)) == {str(cost)}
+@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_examples_print_what_they_should(example, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(example))
+    pattern, expected = PRINTED[example.stem]
+    assert set(re.findall(pattern, capsys.readouterr().out, re.MULTILINE)) == expected
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in ALL_PAGES if COMMAND.search(page.read_text("utf-8"))],
+    ids=lambda page: page.name,
+)
+def test_commands_run_in_order(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    for command in COMMAND.findall(page.read_text("utf-8")):
+        # One needs a cluster and one a paid machine. Tests of their own stand in for those.
+        if "--scheduler" not in command and "dwave" not in command:
+            assert main(shlex.split(command, comments=True)) == 0, command

@@ -6,13 +6,17 @@ from collections.abc import Sequence
 
 import click
 
+from qubo_place.cli.compare import compare
+from qubo_place.cli.hardware import decode, embed, export
 from qubo_place.cli.solve import solve
 from qubo_place.cli.tune import tune
-from qubo_place.cli.work import BAD_INPUT, INTERRUPTED, printable
+from qubo_place.cli.work import BAD_INPUT, INTERRUPTED
+from qubo_place.tables import printable
 
 
 @click.group(
-    commands=[solve, tune], context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+    commands=[solve, tune, compare, embed, export, decode],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="qubo-place")
 def commands() -> None:
@@ -39,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
     except MemoryError:
-        message = "This problem does not fit in memory. Try fewer reads, or for k-median --method compact."
+        message = "This problem does not fit in memory. Try fewer reads, or for k-median --method anneal."
     except ValueError as error:
         message = str(error)
     print("Error:", printable(message), file=sys.stderr)

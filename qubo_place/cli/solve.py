@@ -7,37 +7,90 @@ import click
 
 import qubo_place as qp
 from qubo_place.cli import work
-from qubo_place.cli.options import OUTPUT, input_files, problem_options, read_problem, solving_arguments
+from qubo_place.cli.options import (
+    OUTPUT,
+    SOLVING,
+    input_files,
+    problem_options,
+    read_problem,
+    solving_arguments,
+)
 from qubo_place.formats.output import PLOT_SUFFIXES, TABLE_SUFFIXES, write_figure
-from qubo_place.plots import plot_solution
+from qubo_place.plots import blank_figure, plot_solution
+from qubo_place.plots.progress import plot_histogram, plot_progress
+
+result_options = work.stacked(
+    click.option(
+        "--polish/--no-polish", default=True, help="Repair and improve what was found.  [default: polish]"
+    ),
+    click.option(
+        "--out",
+        type=OUTPUT,
+        help="Write the solution (.csv, .tsv, .geojson, .tour, .sln) or the result (.json).",
+    ),
+    click.option("--plot", type=OUTPUT, help="Draw the solution as .png, .svg or .pdf."),
+    work.report_option,
+)
 
 
 @click.command()
-@problem_options
-@click.option(
-    "--polish/--no-polish", default=True, help="Repair and improve what the sampler drew.  [default: polish]"
-)
-@click.option("--out", type=OUTPUT, help="Write the solution as .csv or .tsv, or the result as .json.")
-@click.option("--plot", type=OUTPUT, help="Draw the solution as .png, .svg or .pdf.")
-def solve(as_json: bool, polish: bool, out: Path | None, plot: Path | None, **options: Any) -> int:
-    """Solve a table of points, a p-median file, or a model (.lp, .qubo, dimod)."""
-    work.check_outputs([(out, TABLE_SUFFIXES), (plot, PLOT_SUFFIXES)], input_files(options))
+@problem_options(SOLVING)
+@click.option("--target", type=float, metavar="COST", help="Stop once this cost is reached.")
+@result_options
+@click.option("--plot-progress", "progress", type=OUTPUT, help="Plot cost against time.")
+@click.option("--histogram", type=OUTPUT, help="Plot the costs of all solutions, for the method exhaustive.")
+@click.option("--gif", type=OUTPUT, help="Animate the method ring.")
+def solve(
+    polish: bool,
+    target: float | None,
+    progress: Path | None,
+    histogram: Path | None,
+    gif: Path | None,
+    **options: Any,
+) -> int:
+    """Place facilities, or solve a tour, an assignment, a graph problem or a model."""
     problem = read_problem(options)
-    if plot:
-        problem.check_drawable()
+    for path, method in ((histogram, "exhaustive"), (gif, "ring")):
+        if path and options["method"] != method:
+            raise qp.InputError(f"Cannot write {path}: that needs --method {method}.")
+    outputs = [
+        *result_outputs(problem, options),
+        work.Output(progress, PLOT_SUFFIXES, drawing(plot_progress)),
+        work.Output(histogram, PLOT_SUFFIXES, drawing(plot_histogram)),
+        work.Output(gif, (".gif",), lambda result, path: result.details["frames"].save(path)),
+    ]
+    work.check_outputs(outputs, input_files(options))
     try:
-        with work.progress() as on_round:
-            result = qp.solve(problem, polish=polish, on_round=on_round, **solving_arguments(options))
+        with work.progress() as show:
+            result = qp.solve(
+                problem, polish=polish, target=target, on_progress=show, **solving_arguments(options, problem)
+            )
     except qp.Interrupted as interrupt:
         result = interrupt.result
-    try:
-        if out and result.solution is not None:
-            result.save(out)
-        if plot and result.solution is not None:
-            write_figure(plot, plot_solution(result, figure=work.blank_figure()).figure)
-    finally:  # a file that cannot be written must not take the answer with it
-        if as_json:
-            work.show_json(result.to_dict())
-        else:
-            work.show(result.summary())
+    return finish(result, outputs, options["as_json"])
+
+
+def drawing(plot: Any) -> Any:
+    return lambda result, path: write_figure(path, plot(result, figure=blank_figure()).figure)
+
+
+def result_outputs(problem: Any, options: dict[str, Any]) -> list[work.Output]:
+    if options["plot"]:
+        problem.check_drawable()
+    return [
+        work.Output(
+            options["out"], (*TABLE_SUFFIXES, *problem.writers()), lambda result, path: result.save(path)
+        ),
+        work.Output(options["plot"], PLOT_SUFFIXES, drawing(plot_solution)),
+        work.report_output(options["report"]),
+    ]
+
+
+def finish(result: Any, outputs: list[work.Output], as_json: bool) -> int:
+    if result.solution is None:  # these two can say why
+        outputs = [
+            output for output in outputs if output.path and output.path.suffix.lower() in (".html", ".json")
+        ]
+    with work.writing(result, outputs):
+        work.show_json(result.to_dict()) if as_json else work.show(result.summary())
     return work.exit_status(result)

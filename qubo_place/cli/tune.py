@@ -7,8 +7,17 @@ import click
 
 import qubo_place as qp
 from qubo_place.cli import work
-from qubo_place.cli.options import OUTPUT, input_files, problem_options, read_problem, solving_arguments
-from qubo_place.formats.output import PLOT_SUFFIXES, write_figure, write_table
+from qubo_place.cli.options import (
+    OUTPUT,
+    SOLVING,
+    input_files,
+    problem_options,
+    read_problem,
+    solving_arguments,
+)
+from qubo_place.formats.output import PLOT_SUFFIXES, write_figure, write_records
+from qubo_place.plots import blank_figure
+from qubo_place.tables import as_text
 
 
 def _axis(spec: str) -> tuple[str, list[float]]:
@@ -28,8 +37,14 @@ def _axis(spec: str) -> tuple[str, list[float]]:
     )
 
 
+def _plot(tuning: Any, path: Path) -> None:
+    from qubo_place.plots.tuning import plot_tuning
+
+    write_figure(path, plot_tuning(tuning, blank_figure()))
+
+
 @click.command()
-@problem_options
+@problem_options(SOLVING)
 @click.option(
     "--grid",
     multiple=True,
@@ -39,44 +54,30 @@ def _axis(spec: str) -> tuple[str, list[float]]:
 @click.option("--save", type=OUTPUT, help="Write the best multipliers as .json, for --multipliers.")
 @click.option("--out", type=OUTPUT, help="Write every round as .csv or .tsv.")
 @click.option("--plot", type=OUTPUT, help="Plot feasible share and cost as .png, .svg or .pdf.")
+@work.report_option
 def tune(
-    as_json: bool,
-    grid: tuple[str, ...],
-    save: Path | None,
-    out: Path | None,
-    plot: Path | None,
-    **options: Any,
+    grid: tuple[str, ...], save: Path | None, out: Path | None, plot: Path | None, **options: Any
 ) -> int:
     """Show how feasibility and cost follow the multipliers, and which constraints fail."""
-    from rich.console import Console
-
-    from qubo_place.plots.tuning import plot_tuning
     from qubo_place.tuning import Tuning
 
-    work.check_outputs(
-        [(save, (".json",)), (out, (".csv", ".tsv")), (plot, PLOT_SUFFIXES)], input_files(options)
-    )
-    axes = dict(map(_axis, grid)) or None
+    outputs = [
+        work.Output(save, (".json",), lambda tuning, path: qp.save_multipliers(tuning.multipliers, path)),
+        work.Output(out, (".csv", ".tsv"), lambda tuning, path: write_records(path, tuning.rows())),
+        work.Output(plot, PLOT_SUFFIXES, _plot),
+        work.report_output(options["report"]),
+    ]
+    work.check_outputs(outputs, input_files(options))
+    axes, problem = dict(map(_axis, grid)) or None, read_problem(options)
     try:
-        with work.progress() as on_round:
-            tuning = qp.tune(
-                read_problem(options), grid=axes, on_round=on_round, **solving_arguments(options)
-            )
+        with work.progress() as show:
+            tuning = qp.tune(problem, grid=axes, on_progress=show, **solving_arguments(options, problem))
     except qp.Interrupted as interrupt:
         tuning = Tuning(interrupt.result, axes)
-    try:
-        if save and tuning.multipliers is not None:
-            qp.save_multipliers(tuning.multipliers, save)
-        if out and (rows := tuning.rows()):
-            write_table(out, [list(rows[0]), *(list(row.values()) for row in rows)])
-        if plot and tuning.history:
-            write_figure(plot, plot_tuning(tuning, work.blank_figure()))
-    finally:  # a file that cannot be written must not take the findings with it
-        if as_json:
+    with work.writing(tuning, outputs if tuning.history else []):
+        if options["as_json"]:
             work.show_json(tuning.result.to_dict() | {"random_cost": tuning.result.random_cost})
         else:
-            console = Console()
-            console.width = console.width if console.is_terminal else 1000
-            console.print(tuning.table(), "")
+            click.echo(as_text(tuning.cells()) + "\n")
             work.show(tuning.conclusion())
     return work.exit_status(tuning.result)

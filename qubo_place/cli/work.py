@@ -4,32 +4,65 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
 from qubo_place.formats.output import check_output
+from qubo_place.tables import printable
 
 SUCCESS, NOTHING_FEASIBLE, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
 
 
-def printable(text: str) -> str:
-    """Put text on one line, without the control characters by which a name could command a terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in text)
+class Output(NamedTuple):
+    """A file that was asked for, if ``path`` is set, and what writes a result there."""
+
+    path: Path | None
+    suffixes: tuple[str, ...]
+    write: Callable[[Any, Path], Any]
 
 
-def check_outputs(outputs: Iterable[tuple[Path | None, tuple[str, ...]]], inputs: list[Path]) -> None:
+report_option = click.option(
+    "--report", type=click.Path(path_type=Path), help="Write one .html page that works offline."
+)
+
+
+def report_output(path: Path | None) -> Output:
+    return Output(path, (".html",), lambda result, path: result.report(path))
+
+
+def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda command: reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
+
+
+def check_outputs(outputs: Iterable[Output], inputs: list[Path]) -> None:
     taken = list(inputs)
-    for path, suffixes in outputs:
+    for path, suffixes, _ in outputs:
         if path is not None:
             check_output(path, suffixes, taken)
             taken.append(path)
 
 
 @contextmanager
-def progress() -> Iterator[Callable[[Any, float], None] | None]:
-    """Yield a callback for the search's rounds, which draws a bar if standard error is a terminal."""
+def writing(result: Any, outputs: Iterable[Output]) -> Iterator[None]:
+    """Write every file that can be written, let the caller print, and only then raise what went wrong."""
+    errors: list[BaseException] = []
+    for path, _, write in outputs:
+        try:
+            if path is not None:
+                write(result, path)
+        except (Exception, KeyboardInterrupt) as error:
+            errors.append(error)
+    yield
+    if errors:
+        raise errors[0]
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[float | None, float | None], None] | None]:
+    """Yield a callback for the best cost and the share done, which draws a bar on a terminal."""
     if not sys.stderr.isatty():
         yield None
         return
@@ -37,17 +70,20 @@ def progress() -> Iterator[Callable[[Any, float], None] | None]:
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
     from qubo_place.result import number
+    from samplers.compiler import announcing
 
     with Progress(
         BarColumn(), TimeElapsedColumn(), "{task.description}", console=Console(stderr=True), transient=True
     ) as bar:
-        task = bar.add_task("starting; a first run compiles its kernels", total=None)
-        yield lambda entry, done: bar.update(
-            task,
-            total=1,
-            completed=done,
-            description=f"round {entry.number}, best sample {number(entry.best_cost)}",
-        )
+        task = bar.add_task("starting", total=None)
+
+        def show(cost: float | None, done: float | None) -> None:
+            bar.update(task, description="working" if cost is None else f"best cost {number(cost)}")
+            if done is not None:
+                bar.update(task, total=1.001, completed=done)
+
+        with announcing(lambda: bar.update(task, description="compiling kernels, which happens once")):
+            yield show
 
 
 def exit_status(result: Any) -> int:
@@ -61,10 +97,3 @@ def show(lines: Iterable[tuple[str, str]]) -> None:
 
 def show_json(data: dict[str, Any]) -> None:
     click.echo(json.dumps(data, allow_nan=False))
-
-
-def blank_figure() -> Any:
-    """Return a figure that needs no display."""
-    from matplotlib.figure import Figure
-
-    return Figure()

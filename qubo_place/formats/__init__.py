@@ -3,8 +3,10 @@
 import inspect
 import os
 import re
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qubo_place.errors import InputError
@@ -16,55 +18,117 @@ MOST_BYTES = 1_000_000_000
 
 
 class Format(NamedTuple):
-    """A module of this package with a ``read(path, **options)``, and how to tell its files."""
+    """A module of this package with a ``read(path, **options)``, and how to tell its files.
+
+    It returns a problem, or the `Places` or `Network` that problems are made from.
+    """
 
     module: str
     suffixes: tuple[str, ...]
     opening: str | None = None  # a pattern for how the file starts, if its suffix is not known
 
 
+def _lines(*counts: str) -> str:
+    """Return a pattern for lines that hold so many numbers each."""
+    return "".join(rf"\s*-?[\d.]+([ \t]+-?[\d.]+){{{count}}}[ \t]*(\r|\n|$)" for count in counts)
+
+
 FORMATS = {
     "dimod": Format("dimod_files", (".bqm", ".cqm"), r"DIMOD[BC]QM"),
     "lp": Format("lp", (".lp",)),
-    "qubo": Format("qbsolv", (".qubo",), r"(\s*c\b.*\n)*\s*p\s+qubo"),
+    "qubo": Format("qbsolv", (".qubo",), r"([ \t]*(c\b.*)?\r?\n)*\s*p\s+qubo"),
+    "dimacs": Format("dimacs", (".col", ".clq"), r"([ \t]*(c\b.*)?\r?\n)*\s*p\s+(edge|col)"),
+    "tsplib": Format(
+        "tsplib", (".tsp", ".atsp"), r"(?is)(?=.*DIMENSION\s*:)\s*(NAME|TYPE|COMMENT|DIMENSION)\s*:"
+    ),
     "pmed": Format("pmed", (), r"\s*\d+[ \t]+\d+[ \t]+\d+[ \t]*(\r|\n|$)"),
-    "table": Format("points", (".csv", ".tsv"), ""),
+    "pmedcap": Format("pmedcap", (), f"({_lines('0')})?{_lines('1', '2', '3')}"),
+    "gset": Format("gset", (), _lines("1", "2")),
+    "qaplib": Format("qaplib", (), _lines("0") + r"\s*-?[\d.]+[ \t]+-?[\d.]+"),
+    "edges": Format("edges", (".edges", ".edgelist")),
+    "matrix": Format("matrix", ()),
+    "table": Format("points", (".csv", ".tsv", ".xlsx", ".geojson", ".json"), ""),
+}
+#: Each problem's class, whose ``from_input`` takes what a format returns.
+PROBLEMS = {
+    "kmedian": "qubo_place.kmedian.problem:KMedian",
+    "tsp": "qubo_place.tsp.problem:TSP",
+    "qap": "qubo_place.qap.problem:QAP",
+    "maxcut": "qubo_place.graphs.maxcut:MaxCut",
+    "partition": "qubo_place.graphs.partition:Partition",
+    "coloring": "qubo_place.graphs.coloring:Coloring",
 }
 
 
-def _recognise(path: Path) -> Format:
-    for candidate in FORMATS.values():
+def _recognise(path: Path) -> str:
+    for name, candidate in FORMATS.items():
         if path.suffix.lower() in candidate.suffixes:
-            return candidate
+            return name
     with path.open("rb") as file:
         # Without these bytes, the ASCII of a UTF-8 or UTF-16 file is all that is left.
         start = file.read(4096).translate(None, b"\0\xef\xbb\xbf\xfe\xff").decode("latin-1")
     return next(
-        candidate
-        for candidate in FORMATS.values()
+        name
+        for name, candidate in FORMATS.items()
         if candidate.opening is not None and re.match(candidate.opening, start)
     )
 
 
-def read(path: str | os.PathLike[str], format: str | None = None, **options: Any) -> "Problem":
-    """Read a problem for `solve` or `tune`.
+def _taken(function: Callable[..., Any], options: dict[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in options.keys() & inspect.signature(function).parameters.keys()}
+
+
+def read(
+    path: str | os.PathLike[str], format: str | None = None, problem: str | None = None, **options: Any
+) -> "Problem":
+    """Read a problem for `solve`, `tune` or `compare`.
 
     Parameters
     ----------
     format
-        ``"table"``, ``"pmed"``, ``"lp"``, ``"qubo"`` or ``"dimod"``. By default it follows from the
-        file's suffix, or else from how it starts.
+        By default it follows from the file's suffix, or else from how it starts.
+    problem
+        What to solve on these points or this graph. By default k-median if ``k`` is given for
+        points, and otherwise what files of this format usually hold.
     options
-        For a table: ``k``, ``sites``, ``weight``, ``coordinates``, ``names``, ``metric`` and
-        ``decimal``. For a p-median file: ``k``. For the others: ``maximize``, and for a constrained
-        model ``integers``.
+        Those of the command line, with underscores; see docs/formats.md.
     """
-    path = Path(path)
-    if format is not None and format not in FORMATS:
-        raise InputError(f"format must be one of {', '.join(FORMATS)}, got {format!r}.")
+    return read_all([Path(path)], format, problem, **options)[0]
+
+
+def read_all(
+    paths: list[Path], format: str | None = None, problem: str | None = None, **options: Any
+) -> list["Problem"]:
+    """Read several files. An option goes to those that take it, and at least one must."""
+    problems, taken = zip(*(_read(path, format, problem, options) for path in paths), strict=True)
+    for name in options.keys() - set().union(*taken):
+        raise InputError(
+            f"The option {name!r} does not apply to a file like {paths[0]}, read as {problems[0].name}."
+        )
+    return list(problems)
+
+
+def _read(
+    path: Path, format: str | None, problem: str | None, options: dict[str, Any]
+) -> tuple["Problem", Any]:
+    from qubo_place.problem import Problem
+
+    for argument, value, choices in (("format", format, FORMATS), ("problem", problem, PROBLEMS)):
+        if value is not None and value not in choices:
+            raise InputError(f"{argument} must be one of {', '.join(choices)}, got {value!r}.")
     if path.stat().st_size > MOST_BYTES:
         raise InputError(f"{path} is larger than the limit of {MOST_BYTES:,} bytes.")
-    reader = import_module(f"{__name__}.{(FORMATS[format] if format else _recognise(path)).module}").read
-    for name in options.keys() - inspect.signature(reader).parameters.keys():
-        raise InputError(f"The option {name!r} does not apply to a file like {path}.")
-    return reader(path, **options)
+    if format is None:
+        format = _recognise(path)
+        format = resolve_name(PROBLEMS[problem]).table_format if problem and format == "table" else format
+    reader = import_module(f"{__name__}.{FORMATS[format].module}").read
+    used = _taken(reader, options)
+    found = reader(path, **used)
+    used.pop("weight", None)  # a reader only glances at it
+    if not isinstance(found, Problem):
+        usual = "kmedian" if found.problem == "tsp" and "k" in options else found.problem
+        make = resolve_name(PROBLEMS[problem or usual]).from_input
+        found, used = make(found, **_taken(make, options)), used | _taken(make, options)
+    if problem not in (None, found.name):
+        raise InputError(f"{path} holds a problem of its own, which cannot be read as {problem}.")
+    return found, used

@@ -1,13 +1,12 @@
 """Tuned multipliers as JSON."""
 
-import json
 import os
 from pathlib import Path
 
 from penalties.multipliers import Multipliers
 from qubo_place.errors import InputError
 from qubo_place.formats.output import write_json
-from qubo_place.formats.text import read_text
+from qubo_place.formats.text import read_json
 
 
 def save_multipliers(multipliers: Multipliers, path: str | os.PathLike[str]) -> None:
@@ -17,8 +16,8 @@ def save_multipliers(multipliers: Multipliers, path: str | os.PathLike[str]) -> 
 
 def load_multipliers(path: str | os.PathLike[str]) -> Multipliers:
     """Read what `save_multipliers` wrote."""
-    text = read_text(Path(path))
+    data = read_json(Path(path))
     try:
-        return Multipliers.from_dict(json.loads(text))
+        return Multipliers.from_dict(data)
     except ValueError as error:
         raise InputError(f"{path} does not hold multipliers that can be used: {error}") from None

@@ -76,12 +76,20 @@ def write_table(path: str | os.PathLike[str], rows: Iterable[Sequence[Any]]) -> 
     write_whole(path, text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig"))
 
 
+def write_records(path: str | os.PathLike[str], records: Sequence[dict[str, Any]]) -> None:
+    """Write dictionaries with the same keys as a table."""
+    write_table(path, [list(records[0] if records else ()), *(list(record.values()) for record in records)])
+
+
 def write_result(result: "Result", path: str | os.PathLike[str]) -> None:
-    check_output(Path(path), TABLE_SUFFIXES)
-    if Path(path).suffix.lower() == ".json":
+    suffix, writers = Path(path).suffix.lower(), result.problem.writers()
+    check_output(Path(path), (*TABLE_SUFFIXES, *writers))
+    if suffix == ".json":
         write_json(path, result.to_dict())
     elif result.solution is None:
         raise InputError(f"There is no solution to write. {result.diagnosis}")
+    elif suffix in writers:
+        write_whole(path, writers[suffix](result.solution).encode())
     else:
         write_table(path, result.problem.solution_table(result.solution))
 

@@ -1,1 +1,1 @@
-"""The k-median problem, its QUBO formulations and its local search."""
+"""The k-median problem: its QUBO formulations, annealers, bound and baselines."""

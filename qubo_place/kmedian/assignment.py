@@ -26,14 +26,16 @@ class AssignmentModel(PenaltyModel):
 
     The families are ``onehot``, ``k_count`` and ``cover``; none needs slack. A forbidden pair has no
     bit in the BQM. With ``prune``, neither has a pair far beyond its client's learnt price.
+
+    The problem's rules add ``already_open``, and ``capacity``, whose slack bits come last.
     """
 
-    def __init__(self, problem: "KMedian", prune: bool = False) -> None:
-        clients, sites = problem.distances.shape
+    def __init__(self, problem: "KMedian", prune: bool = False, inequalities: str = "slack") -> None:
+        clients, sites = problem.space.shape
         if clients * sites > MOST_PAIRS:
             raise InputError(
                 f"The assignment form would have {clients * sites:,} variables; the limit is "
-                f"{MOST_PAIRS:,}. Use the method 'compact'."
+                f"{MOST_PAIRS:,}. Use the method 'anneal', or the QUBO method 'compact'."
             )
         self.problem, self.prune = problem, prune
         #: ``[client, site]``, weighted, and infinite where forbidden.
@@ -42,7 +44,12 @@ class AssignmentModel(PenaltyModel):
         x, y = model.binary("x", (clients, sites)), model.binary("y", sites)
         model.minimize((model.data("d", np.where(problem.allowed, problem.costs, 0)) * x).sum())
         model.constrain(onehot=x.sum(axis=1) == 1, k_count=y.sum() == problem.k, cover=x <= y)
-        super().__init__(model)
+        if len(problem.open_sites):
+            model.constrain(already_open=y[problem.open_sites] == 1)
+        if problem.capacities is not None:
+            room = problem.capacities.clip(0, problem.demands.sum())
+            model.constrain(capacity=(model.data("q", problem.demands[:, None]) * x).sum(axis=0) <= room)
+        super().__init__(model, inequalities)
 
     def _check_couplings(self, kept: np.ndarray) -> None:
         lengths = np.append(kept.sum(axis=1), kept.shape[1])
@@ -56,6 +63,8 @@ class AssignmentModel(PenaltyModel):
     def default_weights(self) -> dict[str, float]:
         """Return weights that make the ground state feasible and optimal; see docs/mathematics.md."""
         problem, dearest = self.problem, self.problem.dearest
+        if problem.capacities is not None or len(problem.open_sites):
+            return super().default_weights()
         if problem.allowed.all():
             each, count = dearest.max(), (dearest - self.pair_costs.min(axis=1)).sum() / (problem.k + 1)
         else:
@@ -67,7 +76,11 @@ class AssignmentModel(PenaltyModel):
         self, multipliers: Multipliers, kept: np.ndarray | None = None, objective: Polynomials | None = None
     ) -> dimod.BinaryQuadraticModel:
         pairs = self.problem.allowed
-        if "onehot" in multipliers.prices and "cover" not in multipliers.extra_weights:
+        if (
+            self.problem.capacities is None
+            and "onehot" in multipliers.prices
+            and "cover" not in multipliers.extra_weights
+        ):
             # What a client's price pays for a pair is taken back where that site is closed.
             saved = savings(self.pair_costs, -multipliers.prices["onehot"]).ravel()
             multipliers = replace(
@@ -76,10 +89,12 @@ class AssignmentModel(PenaltyModel):
                 extra_weights=multipliers.extra_weights | {"cover": (1 - LINEAR_SHARE) * saved},
             )
         if "reach" in multipliers.shaping:
-            pairs = pairs & (self.pair_costs <= self.shaping(multipliers, "reach", len(pairs))[:, None])
+            pairs = pairs & (
+                self.pair_costs <= self.shaping(multipliers.shaping, "reach", len(pairs))[:, None]
+            )
         self._check_couplings(pairs)
         if not pairs.all():
-            kept = np.flatnonzero(np.append(pairs, np.ones(self.problem.num_sites, bool)))
+            kept = np.flatnonzero(np.append(pairs, np.ones(self.size - pairs.size, bool)))
         return super().build(multipliers, kept, objective)
 
     def may_be_missing(self) -> np.ndarray:
@@ -94,14 +109,21 @@ class AssignmentModel(PenaltyModel):
     def split(self, bits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """View ``bits[..., bit]`` as ``x[..., client, site]`` and ``y[..., site]``."""
         pairs = self.pair_costs.size
-        return bits[..., :pairs].reshape(*bits.shape[:-1], *self.pair_costs.shape), bits[..., pairs:]
+        return bits[..., :pairs].reshape(*bits.shape[:-1], *self.pair_costs.shape), self.opened(bits)
+
+    def opened(self, bits: np.ndarray) -> np.ndarray:
+        return bits[..., self.pair_costs.size : self.pair_costs.size + self.problem.num_sites]
 
     def solution(self, bits: np.ndarray) -> "Placement":
         x, y = self.split(bits)
         return self.problem.place(np.flatnonzero(y), x.argmax(axis=1))
 
     def effort(self) -> Effort:
+        if self.problem.capacities is not None:
+            return super().effort()
         return Effort(rounds=60 if self.size < 40_000 else 40, reads=32, sweeps=500)
 
     def price_strategy(self) -> Strategy:
+        if self.problem.capacities is not None:
+            return super().price_strategy()
         return lambda _, start: learn_assignment_prices(self, start)

@@ -53,7 +53,7 @@ def _first_prices(model: "AssignmentModel") -> tuple[np.ndarray, np.ndarray, flo
 
 def learn_assignment_prices(model: "AssignmentModel", start: Multipliers) -> Proposals:
     """Propose multipliers for the assignment form. The first proposal keeps all that ``start`` gives."""
-    k = model.problem.k
+    k, fixed = model.problem.k, model.problem.open_sites
     least, prices, first_scale = _first_prices(model)
     prices = -start.prices["onehot"] if "onehot" in start.prices else prices
     onehot, cover, counting, haste = _FIRST_ONEHOT, _COVER_OVER_ONEHOT, CountSteering(), np.ones(len(prices))
@@ -63,7 +63,8 @@ def learn_assignment_prices(model: "AssignmentModel", start: Multipliers) -> Pro
         scale = max(margins.mean(), first_scale / 10)
         saved = savings(model.pair_costs, prices)
         # A site is priced between the k-th and the next largest sum of savings.
-        worth = np.sort(saved.sum(axis=0))[::-1][k - 1 : k + 1].mean()
+        worths = np.sort(np.delete(saved.sum(axis=0), fixed))[::-1]
+        worth = worths[max(0, k - len(fixed) - 1) : k - len(fixed) + 1].mean() if len(worths) else 0.0
         site_scale = max(worth, scale)
         given = start.weights if number == 0 else {}
         onehot = given.get("onehot", 0) / scale or onehot
@@ -77,6 +78,8 @@ def learn_assignment_prices(model: "AssignmentModel", start: Multipliers) -> Pro
             "k_count": counting.firmness * count_weight,
             "cover": cover * onehot * scale,
         }
+        if len(fixed):  # its penalty is linear in each bit, so a high weight stiffens nothing
+            weights["already_open"] = 4 * ((1 + abs(counting.shift)) * site_scale + weights["k_count"])
         # Beyond this reach a pair is worse than going unserved, even at an open site.
         reach = np.maximum(prices + _COVER_OVER_ONEHOT * weights["onehot"], least)
         feedback = yield Multipliers(

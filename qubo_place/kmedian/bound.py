@@ -1,111 +1,230 @@
 """A proven lower bound on the k-median optimum, by Lagrangian relaxation.
 
-For any prices ``p``, no solution costs less than ``sum(p)`` minus the ``k`` largest of the sites'
-summed savings ``max(0, p_i - d_ij)``. The bound judges a result, and never feeds into a search.
+For any prices ``p`` up to the clients' fallbacks, no solution costs less than ``sum(p)`` minus the
+``k`` largest of the sites' worths, which are their summed savings ``max(0, p_i - c_ij)``.
 """
 
-import heapq
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from samplers.compiler import clock, kernel
+from qubo_place.kmedian.instance import Instance, Pairs
+from samplers.compiler import clock, hot_kernel, inline
 
-# Visits to a pair of a client and a site, in all and between two looks at the clock.
-_VISITS, _VISITS_AT_ONCE = 150_000_000, 5_000_000
-_MOST_STEPS = 3000
-# Steps without a better bound after which the stride is halved.
-_PATIENCE = 30
+# Every so many steps all sites are priced, which gives a bound. In between, only likely ones are.
+_CYCLE = 8
+# Cycles without a better bound after which the stride is cut.
+_PATIENCE = 4
+_LEAST_STRIDE = 1e-4
+_VISITS_AT_ONCE = 20_000_000
 # A bound this close to a cost is that cost, but for the rounding of the sums.
 _ROUNDING = 1e-10
 # Taken off the prices, so that no error in adding them up can lift the bound.
 _SUMMING_ERROR = 1e-12
+_BOUND, _STRIDE, _IDLE, _MARGIN, _LAST = range(5)
 
 
-def lagrangian_bound(costs: np.ndarray, medians: np.ndarray, cost: float, deadline: float) -> float:
-    """Bound the optimum from below, aiming at a good solution's cost. Returns ``cost`` if that is proven."""
-    if clock() >= deadline:
-        return min(cost, float(costs.min(axis=1).sum()))
-    k, sites = len(medians), costs.shape[1]
-    # Prices seldom pass a few clusters' worth of sites, so each client keeps just its nearest.
-    kept = min(sites, 20 + 4 * sites // k)
-    near = np.argpartition(costs, kept - 1, axis=1)[:, :kept]
-    near = np.take_along_axis(near, np.take_along_axis(costs, near, 1).argsort(axis=1), 1)
-    near, ranked = np.ascontiguousarray(near), np.ascontiguousarray(np.take_along_axis(costs, near, 1))
-    # A price never passes the last kept site. That keeps the bound valid, and its sums well rounded.
-    caps = ranked[:, -1].copy()
-    prices = np.minimum(costs[:, medians].min(axis=1), caps)
-    whole = bool((costs == np.rint(costs)).all())
-    # With whole-numbered costs, anything above cost - 1 rounds up to a proof.
-    enough = min(cost * (1 - _ROUNDING), cost * (1 + _ROUNDING) - 1 + 1e-6 if whole else math.inf)
+class _Ascent(NamedTuple):
+    figures: np.ndarray
+    prices: np.ndarray  # [client]
+    best_prices: np.ndarray
+    direction: np.ndarray
+    worths: np.ndarray  # [site]
+    tolls: np.ndarray  # [site]: the price of a unit of its capacity
+    shares: np.ndarray  # [site]: how often it was among the k worthiest of late
+    likely: np.ndarray  # scratch: sites, the k worthiest first
 
-    state, direction = (
-        np.array([ranked[:, 0].sum(), 1.0, 0.0]),
-        np.zeros(len(costs)),
-    )  # bound, stride, idle steps
-    visits = max(1, near.size // 3)
-    at_once = max(1, _VISITS_AT_ONCE // visits)
-    for _ in range(0, min(_MOST_STEPS, max(100, _VISITS // visits)), at_once):
-        _ascend(
-            near, ranked, caps, sites, k, cost, enough, prices, direction, state, min(at_once, _MOST_STEPS)
-        )
-        if state[0] >= enough or state[1] < 1e-5 or clock() >= deadline:
+
+class Bound:
+    """The best bound so far, and the prices that are moved to raise it."""
+
+    def __init__(self, instance: Instance, prices: np.ndarray, loads: Any = None) -> None:
+        """``loads`` are the clients' demands and the sites' capacities, if there are any."""
+        self.instance, self.prices, self.loads = instance, prices, loads
+        self.value, self._aim = 0.0, math.inf
+        self._whole = instance.space.whole and bool((instance.weights == np.rint(instance.weights)).all())
+        self._pairs: Pairs | None = None
+        self._ascent: Any = None
+        self._shares = np.zeros(instance.space.shape[1])
+
+    @property
+    def settled(self) -> bool:
+        return self._ascent is not None and self._ascent.figures[_STRIDE] < _LEAST_STRIDE
+
+    def promise(self, sites: np.ndarray) -> np.ndarray:
+        """Rate the latest pairs' sites by how likely a good solution is to open them."""
+        worths = self._ascent.worths
+        return self._shares[sites] + 1e-3 * worths / (worths.max() or 1)
+
+    def _enough(self, cost: float) -> float:
+        """With whole-numbered costs, anything above ``cost - 1`` rounds up to a proof."""
+        return min(cost * (1 - _ROUNDING), cost * (1 + _ROUNDING) - 1 + 1e-6 if self._whole else math.inf)
+
+    def against(self, cost: float) -> float:
+        """Return the bound, or ``cost`` if that is proven optimal."""
+        if self.value >= self._enough(cost):
+            return cost
+        return float((math.ceil if self._whole else float)(self.value * (1 - _ROUNDING)))
+
+    def tighten(self, pairs: Pairs, cost: float, visits: float, deadline: float) -> float:
+        """Step towards a good solution's cost, and return the visits to a pair that it took.
+
+        Unless the pairs have every site, the bound rises only with `verify`.
+        """
+        if pairs is not self._pairs:
+            self._begin(pairs)
+        ascent, k = self._ascent, self.instance.k
+        demands, capacities = np.empty((2, 0)) if self.loads is None else self.loads
+        room = capacities[pairs.sites] if len(capacities) else capacities
+        if cost < self._aim:
+            self._aim, ascent.figures[_STRIDE] = cost, max(ascent.figures[_STRIDE], 0.05)
+        spent = 0.0
+        while spent < visits and not self.settled and ascent.figures[_BOUND] < self._enough(cost):
+            work = float(min(visits - spent, _VISITS_AT_ONCE))
+            spent += _ascend(
+                ascent, pairs.site_rows, pairs.caps, demands, room, k, cost, self._enough(cost), work
+            )
+            if clock() >= deadline:
+                break
+        self.prices, self._shares[pairs.sites] = ascent.best_prices, ascent.shares
+        if len(pairs.sites) == len(self.instance.candidates):
+            self.value = max(self.value, ascent.figures[_BOUND])
+        return spent
+
+    def _begin(self, pairs: Pairs) -> None:
+        stride = 1.0 if self._ascent is None else max(self._ascent.figures[_STRIDE], 0.1)
+        prices, sites = np.minimum(self.prices, pairs.caps), len(pairs.sites)
+        self._pairs = pairs
+        self._ascent = _Ascent(
+            np.array([-np.inf, stride, 0, 0.4, 0]), prices, prices.copy(), np.zeros(len(prices)),
+            np.zeros(sites), np.zeros(sites), self._shares[pairs.sites], np.arange(sites),
+        )  # fmt: skip
+
+    def verify(self, deadline: float) -> np.ndarray:
+        """Price every site without keeping its pairs, and return the worthiest. Capacities are left out."""
+        instance, prices = self.instance, self.prices
+        worths, first = np.zeros(len(instance.candidates)), 0
+        for counts, places, costs in instance.listed(instance.candidates, prices):
+            _add_savings(worths, prices[first:], counts, places, costs)
+            first += len(counts)
+            if clock() >= deadline:
+                return instance.candidates[:0]
+        ranked = np.argsort(-worths)
+        bound = prices.sum() * (1 - _SUMMING_ERROR) - worths[ranked[: instance.k]].sum()
+        self.value = max(self.value, float(bound))
+        return instance.candidates[ranked]
+
+
+@hot_kernel
+def _add_savings(
+    worths: np.ndarray, prices: np.ndarray, counts: np.ndarray, places: np.ndarray, costs: np.ndarray
+) -> None:
+    entry = 0
+    for client in range(len(counts)):
+        for _ in range(counts[client]):
+            worths[np.uint32(places[np.uint64(entry)])] += prices[client] - costs[np.uint64(entry)]
+            entry += 1
+
+
+@inline
+def _price_site(ascent: _Ascent, rows: Any, demands: np.ndarray, room: np.ndarray, site: int) -> int:
+    starts, clients, costs = rows
+    worth = 0.0
+    if not len(room):
+        for entry in range(starts[site], starts[site + 1]):
+            worth += max(ascent.prices[clients[entry]] - costs[entry], 0.0)
+        ascent.worths[site] = worth
+        return np.int64(starts[site + 1] - starts[site])
+    # Any toll on the load gives an upper bound on a knapsack. Bisection looks for the least.
+    low, high, least = 0.0, 0.0, np.inf
+    for attempt in range(12):
+        toll, load, worth = (low + high) / 2, 0.0, 0.0
+        for entry in range(starts[site], starts[site + 1]):
+            demand = demands[clients[entry]]
+            saving = ascent.prices[clients[entry]] - costs[entry] - toll * demand
+            if saving > 0:
+                worth, load = worth + saving, load + demand
+                high = max(high, saving / demand) if not attempt and demand > 0 else high
+        worth += toll * room[site] if toll else 0.0
+        if worth < least:
+            least, ascent.tolls[site] = worth, toll
+        if not attempt and load <= room[site]:
             break
-    if state[0] >= enough:
-        return cost
-    bound = state[0] * (1 - _ROUNDING)
-    return float(math.ceil(bound) if whole else bound)
+        low, high = (toll, high) if load > room[site] else (low, toll)
+    ascent.worths[site] = least
+    return 8 * np.int64(starts[site + 1] - starts[site])
 
 
-@kernel
+@inline
+def _select(sites: np.ndarray, count: int, worths: np.ndarray, k: int) -> None:
+    """Move the ``k`` worthiest of the first ``count`` sites to the front, the least of them last."""
+    low, high = 0, count - 1
+    while low < high:
+        pivot, left, right = worths[sites[k - 1]], low, high
+        while left <= right:
+            while worths[sites[left]] > pivot:
+                left += 1
+            while worths[sites[right]] < pivot:
+                right -= 1
+            if left <= right:
+                sites[left], sites[right] = sites[right], sites[left]
+                left, right = left + 1, right - 1
+        low, high = left if right < k - 1 else low, right if left > k - 1 else high
+
+
+@hot_kernel
 def _ascend(
-    near: np.ndarray, ranked: np.ndarray, caps: np.ndarray, sites: int, k: int, cost: float, enough: float,
-    prices: np.ndarray, direction: np.ndarray, state: np.ndarray, steps: int,
-) -> None:  # fmt: skip
-    """Take Polyak steps along a smoothed subgradient, and keep the best bound in ``state``."""
-    clients, kept = near.shape
-    worth, is_open = np.empty(sites, np.float64), np.empty(sites, np.bool_)
-    for _ in range(steps):
-        bound = 0.0
-        for site in range(sites):
-            worth[site], is_open[site] = 0.0, False
-        for client in range(clients):
+    ascent: _Ascent, rows: Any, caps: np.ndarray, demands: np.ndarray, room: np.ndarray, k: int, cost: float,
+    enough: float, visits: float,
+) -> float:  # fmt: skip
+    """Take Polyak steps along a smoothed subgradient, in whole cycles. Returns the visits made."""
+    figures, prices, best_prices, direction, worths, tolls, shares, likely = ascent
+    (starts, clients, costs), count, step, spent = rows, len(likely), 0, 0.0
+    while spent < visits or step % _CYCLE:
+        whole, step = step % _CYCLE == 0, step + 1
+        count = len(likely) if whole else count
+        for at in range(count):
+            spent += _price_site(ascent, rows, demands, room, likely[at]) + 8
+        _select(likely, count, worths, k)
+        bound, edge = 0.0, worths[likely[k - 1]]
+        for client in range(len(prices)):
             bound += prices[client] * (1 - _SUMMING_ERROR)
-            for rank in range(kept):
-                if ranked[client, rank] >= prices[client]:
-                    break
-                worth[np.uint64(near[client, rank])] += prices[client] - ranked[client, rank]
-        for site in _largest(worth, k):
-            bound, is_open[site] = bound - worth[site], True
-        state[2] += 1
-        if bound > state[0]:
-            state[0], state[2] = bound, 0
-        if state[2] >= _PATIENCE:
-            state[1], state[2] = state[1] / 2, 0
-        length = 0.0
-        for client in range(clients):
-            unserved = 1
-            for rank in range(kept):
-                if ranked[client, rank] >= prices[client]:
-                    break
-                unserved -= is_open[np.uint64(near[client, rank])]
+            direction[client] = 1 + 0.7 * direction[client]
+        for at in range(count):
+            shares[likely[at]] += 0.02 * ((at < k) - shares[likely[at]])
+        for at in range(k):
+            site = likely[at]
+            bound -= worths[site]
+            for entry in range(starts[site], starts[site + 1]):
+                toll = tolls[site] * demands[clients[entry]] if len(room) else 0.0
+                direction[clients[entry]] -= prices[clients[entry]] - toll > costs[entry]
+        if whole:
+            figures[_IDLE] += 1
+            if bound > figures[_BOUND]:
+                figures[_BOUND], figures[_IDLE] = bound, 0
+                for client in range(len(prices)):
+                    best_prices[client] = prices[client]
+            if figures[_IDLE] >= _PATIENCE:
+                figures[_STRIDE], figures[_IDLE] = 0.6 * figures[_STRIDE], 0
+            if figures[_BOUND] >= enough or figures[_STRIDE] < _LEAST_STRIDE:
+                break
+            # A site is likely if it is within a margin of the k-th. The margin grows when sites
+            # outside it turn out to have been worthier, and otherwise shrinks.
+            missed = figures[_LAST] - bound > 0.5 * (cost - figures[_BOUND])
+            figures[_MARGIN] = min(1.0, max(figures[_MARGIN] * (1.5 if missed else 0.8), 0.01))
+            count = k
+            for at in range(k, len(likely)):
+                if worths[likely[at]] >= edge * (1 - figures[_MARGIN]) or shares[likely[at]] > 0.02:
+                    likely[count], likely[at] = likely[at], likely[count]
+                    count += 1
+        figures[_LAST], length = bound, 0.0
+        for client in range(len(prices)):
             if prices[client] >= caps[client]:
-                unserved = min(unserved, 0)
-            direction[client] = unserved + 0.6 * direction[client]
+                direction[client] = min(direction[client], 0.0)
             length += direction[client] ** 2
-        if state[0] >= enough or state[1] < 1e-5 or length == 0:
-            return
-        for client in range(clients):
-            moved = prices[client] + state[1] * (cost - bound) / max(length, 1.0) * direction[client]
-            prices[client] = min(max(moved, ranked[client, 0]), caps[client])
-
-
-@kernel
-def _largest(values: np.ndarray, count: int) -> np.ndarray:
-    """Return the indices of the ``count`` largest values."""
-    heap = [(values[at], at) for at in range(count)]
-    heapq.heapify(heap)
-    for at in range(count, len(values)):
-        if values[at] > heap[0][0]:
-            heapq.heapreplace(heap, (values[at], at))
-    return np.array([at for _, at in heap])
+        stride = figures[_STRIDE] * (cost - figures[_BOUND]) / max(length, 1.0)
+        for client in range(len(prices)):
+            prices[client] = min(max(prices[client] + stride * direction[client], 0.0), caps[client])
+        spent += 8 * len(prices)
+    return spent

@@ -12,7 +12,6 @@ from penalties.polynomials import NONE, Polynomials
 from penalties.strategies import Strategy
 from qubo_place.errors import InputError
 from qubo_place.kmedian.compact_radii import first_radii, learn_radii, overlaps
-from qubo_place.kmedian.swaps import total_costs
 
 if TYPE_CHECKING:
     from qubo_place.kmedian.problem import KMedian, Placement
@@ -29,10 +28,11 @@ class CompactModel(PenaltyModel):
     """
 
     def __init__(self, problem: "KMedian") -> None:
+        problem.require("compact", "max_distance")
         if problem.num_sites > MOST_SITES:
             raise InputError(
                 f"The compact form couples all sites, and takes {MOST_SITES:,} at most, got "
-                f"{problem.num_sites:,}. Give fewer candidate sites."
+                f"{problem.num_sites:,}. Give fewer candidate sites, or use the method 'anneal'."
             )
         self.problem = problem
         model = Model()
@@ -43,7 +43,7 @@ class CompactModel(PenaltyModel):
     def radii(self, multipliers: Multipliers) -> np.ndarray:
         """Return the radii that the multipliers carry, or else the first ones."""
         if "radii" in multipliers.shaping:
-            return self.shaping(multipliers, "radii", self.problem.num_clients)
+            return self.shaping(multipliers.shaping, "radii", self.problem.num_clients)
         return first_radii(self.problem)
 
     def objective(self, radii: np.ndarray) -> Polynomials:
@@ -62,13 +62,16 @@ class CompactModel(PenaltyModel):
             )
         return self._cached[1]
 
+    def plain_objective(self) -> Polynomials:
+        return self.objective(first_radii(self.problem))
+
     def default_weights(self) -> dict[str, float]:
         """Return a weight that makes the ground state feasible.
 
         Closing a site costs at most its gain, and opening one among fewer than k at most its
         overlaps with them.
         """
-        objective = self.objective(first_radii(self.problem))
+        objective = self.plain_objective()
         gain, overlap = -objective.coefficient.min(initial=0), objective.coefficient.max(initial=0)
         return {"k_count": float(MARGIN * max(gain, (self.problem.k - 1) * overlap)) or 1.0}
 
@@ -81,7 +84,7 @@ class CompactModel(PenaltyModel):
         problem, counts = self.problem, bits.sum(axis=1, dtype=int)
         exact = counts == problem.k
         costs = np.full(len(bits), np.inf)
-        costs[exact] = total_costs(problem.costs, np.nonzero(bits[exact])[1].reshape(-1, problem.k))
+        costs[exact] = problem.total_costs(np.nonzero(bits[exact])[1].reshape(-1, problem.k))
         violations = {"k_count": (~exact).astype(int)}
         if not problem.allowed.all():
             violations["reach"] = self.stranded(bits).sum(axis=0)
@@ -90,6 +93,9 @@ class CompactModel(PenaltyModel):
     def stranded(self, bits: np.ndarray) -> np.ndarray:
         """Say for each ``[client, sample]`` whether every open site is forbidden."""
         return self.problem.allowed.astype(np.float32) @ bits.T.astype(np.float32) == 0
+
+    def opened(self, bits: np.ndarray) -> np.ndarray:
+        return bits
 
     def solution(self, bits: np.ndarray) -> "Placement":
         return self.problem.place(np.flatnonzero(bits))

@@ -73,7 +73,9 @@ def learn_radii(model: "CompactModel", start: Multipliers) -> Proposals:
 
     There, the energy is exact for those samples and for closing any one of their sites.
     """
-    problem, counting = model.problem, CountSteering()
+    problem = model.problem
+    # On a chip the weight couples all chains and breaks them, so there the price does nearly all the work.
+    counting = CountSteering(0.1, 0.02, 0.06) if model.on_hardware else CountSteering()
     radii = model.radii(start)
     caps = np.maximum(radii, _first_caps(problem))
     given, price = start.weights, start.prices.get("k_count")
@@ -91,7 +93,8 @@ def learn_radii(model: "CompactModel", start: Multipliers) -> Proposals:
         )
         given, price = {}, None
         surplus = feedback.bits.sum(axis=1, dtype=int) - problem.k
-        counting.update(surplus, min(2 * weight, 1))
+        # Without a weight, the overlaps alone make the count follow the price, by about k a scale.
+        counting.update(surplus, min(2 * weight + model.on_hardware * 1.2 / problem.k, 1))
         best = feedback.bits[np.lexsort((feedback.judged.costs, np.abs(surplus)))[:followed]]
         seconds = [
             np.partition(problem.costs[:, bits > 0], 1, axis=1)[:, 1] for bits in best if bits.sum() > 1

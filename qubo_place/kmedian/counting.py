@@ -10,11 +10,12 @@ class CountSteering:
     """Corrections to a formulation's own estimates of the family's price and weight.
 
     ``shift`` is added to the price in units of a scale that follows the formulation's terms, and
-    ``firmness`` multiplies the weight.
+    ``firmness`` multiplies the weight. That rises while less than the share ``wanted`` of the reads hold.
     """
 
     shift: float = 0.0
     firmness: float = 1.0
+    wanted: float = 0.5
 
     def update(self, surplus: np.ndarray, relative_weight: float) -> None:
         """Learn from how many sites too many each read opened, under a weight of so many scales."""
@@ -25,6 +26,12 @@ class CountSteering:
         held = (surplus == 0).mean()
         # A weight that always holds also keeps the sampler from swapping sites.
         self.firmness *= (
-            1.15 if held < 0.5 else 0.7 if held == 1 and self.firmness > 1 else 0.92 if held > 0.85 else 1
+            1.15
+            if held < self.wanted
+            else 0.7
+            if held == 1 and self.firmness > 1
+            else 0.92
+            if held > 1.7 * self.wanted
+            else 1
         )
         self.firmness = float(np.clip(self.firmness, 1e-2, 1e6))

@@ -1,22 +1,30 @@
 """The k-median problem and its solutions."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from penalties.penalty_model import PenaltyModel
-from penalties.search import Findings
 from qubo_place.errors import InputError
-from qubo_place.kmedian import distances as measures
+from qubo_place.inputs import Network, Places, no_columns
+from qubo_place.kmedian import reach, rules
+from qubo_place.kmedian.annealing import improve
 from qubo_place.kmedian.assignment import AssignmentModel
-from qubo_place.kmedian.bound import lagrangian_bound
+from qubo_place.kmedian.capacitated import LOAD_ROUNDING, anneal_loaded
 from qubo_place.kmedian.compact import CompactModel
-from qubo_place.kmedian.swaps import improve, total_costs
-from qubo_place.problem import Problem, abbreviated
+from qubo_place.kmedian.instance import Instance
+from qubo_place.kmedian.methods import METHODS, Prover
+from qubo_place.kmedian.rules import per_item
+from qubo_place.metrics import METRICS, as_points, as_table, refuse_cells
+from qubo_place.problem import Problem, abbreviated, checked_names
+from qubo_place.runs import Method, Run
+from qubo_place.spaces import MatrixSpace, PointSpace, Space, check_size, space_of
+from samplers.checks import between
 from samplers.compiler import clock
 
 if TYPE_CHECKING:
@@ -24,6 +32,8 @@ if TYPE_CHECKING:
 
 # Up to this many pairs of a client and a site, the assignment form ends within about a second.
 _SMALL = 2500
+# Up to this many, the constructor decides whether k sites can reach every client.
+_DECIDABLE = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +58,13 @@ class KMedian(Problem):
         A factor on each client's distance, such as its demand.
     client_names, site_names
         Used in summaries and files. Solutions hold indices.
+    open_sites
+        Indices of sites that are open already. They count towards ``k``.
+    max_distance
+        No client may go farther than this, before weighting.
+    capacities, demands
+        What a site can take, and what a client takes of it, 1 by default: one number, or one each.
+        A client goes to a single site, which need not be its nearest.
 
     Examples
     --------
@@ -55,14 +72,19 @@ class KMedian(Problem):
     4.0
     """
 
-    name = "kmedian"
+    name, title = "kmedian", "K-median"
     k: int
+    space: Space
     weights: np.ndarray
-    allowed: np.ndarray  # [client, site]: whether the distance is finite
+    open_sites: np.ndarray
+    capacities: np.ndarray | None
+    demands: np.ndarray
+    num_clients: int
+    num_sites: int
     client_names: Sequence[Hashable]
     site_names: Sequence[Hashable]
     origin: str  # where the numbers came from, for the summary
-    _covering: np.ndarray  # at most k sites that reach every client
+    covering: np.ndarray | None  # where pairs are forbidden: at most k sites that reach every client
 
     def __init__(
         self,
@@ -72,40 +94,48 @@ class KMedian(Problem):
         weights: Any = None,
         client_names: Sequence[Hashable] | None = None,
         site_names: Sequence[Hashable] | None = None,
+        open_sites: Iterable[int] = (),
+        max_distance: float | None = None,
+        capacities: Any = None,
+        demands: Any = None,
     ) -> None:
-        self.distances = measures.as_table("distances", distances)
-        self.num_clients, self.num_sites = self.distances.shape
-        measures.check_size(self.num_clients, self.num_sites)
-        measures.refuse_cells(
-            "distances", self.distances, self.distances >= 0, "a distance must be 0 or more, or infinite"
-        )
+        self._forbids = max_distance is not None
+        if not isinstance(distances, Space):
+            check_size(*(*getattr(distances, "shape", ()), 1, 1)[:2])
+            table = as_table("distances", distances)
+            refuse_cells("distances", table, table >= 0, "a distance must be 0 or more, or infinite")
+            table.flags.writeable = False  # costs are cached
+            distances = MatrixSpace(table)
+        self._forbids |= isinstance(distances, MatrixSpace) and distances.distances.max() == np.inf
+        longest = np.inf if max_distance is None else between("max_distance", max_distance, -1e-300)
+        self.space = replace(distances, longest=longest)
+        self.num_clients, self.num_sites = self.space.shape
         if not isinstance(k, Integral) or not 1 <= k <= self.num_sites:
             raise InputError(
                 "k must be a whole number between 1 and the number of candidate sites "
                 f"({self.num_sites}), got {k!r}."
             )
         self.k = int(k)
-        self.weights = np.ones(self.num_clients) if weights is None else np.array(weights, np.float64)
-        if self.weights.shape != (self.num_clients,):
-            raise InputError(
-                f"weights must hold one number for each of the {self.num_clients} clients, got "
-                f"shape {self.weights.shape}."
-            )
-        measures.refuse_cells(
-            "weights",
-            self.weights,
-            (self.weights >= 0) & (self.weights < np.inf),
-            "a weight must be finite and not negative",
-        )
-        self.client_names = _names("client_names", client_names, self.num_clients)
-        self.site_names = _names("site_names", site_names, self.num_sites)
-        self.allowed = np.isfinite(self.distances)
-        self._covering = measures.covering_sites(self.allowed, self.k, self.client_names)
-        self.distances.flags.writeable = self.weights.flags.writeable = False  # costs are cached
+        self.weights = per_item("weights", weights, self.num_clients, "clients")
+        self.client_names = checked_names("client_names", client_names, self.num_clients)
+        self.site_names = checked_names("site_names", site_names, self.num_sites)
+        self.open_sites = rules.open_sites(open_sites, self.k, self.num_sites)
+        self.demands, self.capacities = rules.loads(self, demands, capacities)
+        self.covering = self._cover() if self._forbids else None
         self.points: np.ndarray | None = None
         self.sites: np.ndarray | None = None
         self.metric: Any = None
         self.origin = ""
+
+    def _cover(self) -> np.ndarray | None:
+        for client in np.flatnonzero(self.space.nearest(np.arange(self.num_sites))[1] == np.inf)[:1]:
+            limit = self.space.longest
+            where = "at an infinite distance" if limit == np.inf else f"farther than {limit:g}"
+            raise InputError(f"Client {self.client_names[client]!r} is {where} from every site.")
+        if isinstance(self.space, PointSpace) and self.num_clients * self.num_sites > _DECIDABLE:
+            return None
+        waiting = self.allowed[~self.allowed[:, self.open_sites].any(axis=1)]
+        return reach.covering_sites(waiting, self.k, len(self.open_sites))
 
     @classmethod
     def from_points(
@@ -113,21 +143,22 @@ class KMedian(Problem):
     ) -> "KMedian":
         """Build from a row of coordinates for each client.
 
-        ``sites`` are the candidates, by default the clients themselves. ``metric`` is any that
-        `scipy.spatial.distance.cdist` takes, or ``"great-circle"`` for kilometres between rows of
-        latitude and longitude in degrees. Other keywords are those of `KMedian`.
+        ``sites`` are the candidates: by default the clients themselves, or with ``"grid"`` every
+        whole-numbered point of their bounding box. ``metric`` is ``"great-circle"`` for kilometres
+        between rows of latitude and longitude in degrees; ``"floor"``, ``"round"`` or ``"ceil"`` for
+        whole Euclidean distances; or any of `scipy.spatial.distance.cdist`. Other keywords are those
+        of `KMedian`.
         """
-        points = measures.as_points("points", points, metric)
+        points = as_points("points", points, metric)
         if sites is None:
             options.setdefault("site_names", options.get("client_names"))
-        sites = points if sites is None else measures.as_points("sites", sites, metric)
-        problem = cls(measures.measure(points, sites, metric), k, **options)
-        problem.points, problem.sites, problem.metric = points, sites, metric
-        problem.origin = (
-            "great-circle distance in km"
-            if metric == "great-circle"
-            else f"{getattr(metric, '__name__', metric)} distance"
-        )
+        elif isinstance(sites, str) and sites == "grid":
+            sites, names = rules.grid_around(points)
+            options.setdefault("site_names", names)
+        sites = points if sites is None else as_points("sites", sites, metric)
+        space, origin = space_of(points, sites, metric)
+        problem = cls(space, k, **options)
+        problem.points, problem.sites, problem.metric, problem.origin = points, sites, metric, origin
         return problem
 
     @classmethod
@@ -139,12 +170,14 @@ class KMedian(Problem):
         sites: Iterable[Hashable] | None = None,
         weights: Any = None,
         length: str | None = "weight",
+        **options: Any,
     ) -> "KMedian":
         """Build from a networkx graph, on the shortest paths from each node to each site.
 
         Indices follow ``graph.nodes``, and ``sites`` if given. ``length`` names the edges'
         attribute; if it is None, or no edge has a ``weight``, each counts 1. ``weights`` is a
-        sequence, a mapping from nodes, or the name of a node attribute.
+        sequence, a mapping from nodes, or the name of a node attribute. Other keywords are those
+        of `KMedian`.
         """
         nodes = list(graph.nodes)
         place = {node: at for at, node in enumerate(nodes)}
@@ -159,20 +192,88 @@ class KMedian(Problem):
             weights = [weights[node] for node in nodes]
         if not sites:
             raise InputError("The graph needs at least one node, and one candidate site.")
-        paths = measures.shortest_paths(
-            len(nodes), measures.edge_lengths(graph, place, length), [place[site] for site in sites]
-        )
-        problem = cls(paths, k, weights=weights, client_names=nodes, site_names=sites)
+        paths = Network.of(graph, length, lowest=0).paths([place[site] for site in sites])
+        problem = cls(paths, k, weights=weights, client_names=nodes, site_names=sites, **options)
         problem.origin = "shortest paths"
         return problem
+
+    @classmethod
+    def from_input(
+        cls,
+        found: Places | Network,
+        k: int | None = None,
+        weight: str | None = None,
+        open_sites: Iterable[Any] = (),
+        max_distance: float | None = None,
+        capacity: float | str | None = None,
+        demand: str | None = None,
+    ) -> "KMedian":
+        """Here ``open_sites`` are names, and ``capacity`` is a number or a column of the sites."""
+        places = found.places() if isinstance(found, Network) else found
+        k = places.k if k is None else k
+        if k is None:
+            raise InputError("This file does not say how many sites to open. Give that with -k.")
+        weights, weighting = (None, "") if weight is None else places.client_column(weight)
+        capacities: Any = places.capacity if capacity is None else capacity
+        with suppress(ValueError):
+            capacities = capacities and float(capacities)
+        sites, site_names = places.sites, places.site_names
+        if isinstance(sites, str) and places.points is not None:
+            sites, site_names = rules.grid_around(places.points)
+        elif sites is None and places.distances is None:
+            site_names = places.names
+        count = (
+            places.distances.shape[1]
+            if places.distances is not None
+            else len(places.points if sites is None else sites)
+        )  # type: ignore[arg-type]
+        options = {
+            "weights": weights,
+            "client_names": places.names,
+            "site_names": site_names,
+            "open_sites": rules.named_sites(open_sites, site_names or range(count)),
+            "max_distance": max_distance,
+            "capacities": places.site_column(capacities)[0] if isinstance(capacities, str) else capacities,
+            "demands": places.demands if demand is None else places.client_column(demand)[0],
+        }
+        if places.distances is None:
+            problem = cls.from_points(places.points, k, sites=sites, metric=places.metric, **options)
+        else:
+            problem = cls(places.distances, k, **options)
+            problem.points, problem.metric = places.points, places.metric
+            problem.sites = places.points if sites is None else sites
+        problem.origin = f"{problem.origin} {places.origin}".strip()
+        if places.client_column is not no_columns:
+            problem.origin += f"; weighted by {weighting}" if weight else "; unweighted"
+        return problem
+
+    @cached_property
+    def distances(self) -> np.ndarray:
+        """``[client, site]``, infinite beyond ``max_distance``. From coordinates it is made on first use."""
+        distances = self.space.matrix()
+        distances.flags.writeable = False
+        return distances
+
+    @cached_property
+    def allowed(self) -> np.ndarray:
+        return np.isfinite(self.distances)
+
+    def priced(self, distances: np.ndarray) -> tuple[np.ndarray, float]:
+        """Weigh ``[client, any]`` distances. Also returns what a forbidden pair then costs."""
+        allowed = np.isfinite(distances)
+        costs = np.multiply(distances, self.weights[:, None], out=np.zeros(distances.shape), where=allowed)
+        forbidden = float(2 * costs.max(axis=1).sum()) or 1.0
+        costs[~allowed] = forbidden
+        return costs, forbidden
 
     @cached_property
     def costs(self) -> np.ndarray:
         """``[client, site]``, weighted. A forbidden pair costs more than any feasible solution."""
-        costs = np.zeros(self.distances.shape, order="F")  # swaps read one site's clients together
-        np.multiply(self.distances, self.weights[:, None], out=costs, where=self.allowed)
-        costs[~self.allowed] = 2 * costs.max(axis=1).sum() or 1.0
-        return costs
+        return np.asfortranarray(self.priced(self.distances)[0])  # a site's clients are read together
+
+    @cached_property
+    def instance(self) -> Instance:
+        return Instance.of(self.space, self.weights, self.k, self.open_sites, self._forbids)
 
     @cached_property
     def dearest(self) -> np.ndarray:
@@ -180,7 +281,10 @@ class KMedian(Problem):
         return np.max(self.costs, axis=1, where=self.allowed, initial=0)
 
     def place(self, medians: Iterable[int], assignment: np.ndarray | None = None) -> Placement:
-        """Open these sites and price the result. By default clients go to the nearest, lowest index first."""
+        """Open these sites and price the result. By default clients go to the nearest.
+
+        The cost is infinite if a rule is broken.
+        """
         sites = np.unique(np.array(list(medians)))
         if (
             sites.dtype.kind not in "iu"
@@ -193,58 +297,115 @@ class KMedian(Problem):
                 f"{sites.tolist()}."
             )
         if assignment is None:
-            assignment = sites[self.distances[:, sites].argmin(axis=1)]
-        travelled = self.distances[np.arange(self.num_clients), assignment]
-        return Placement(
-            sites, assignment, float(self.weights @ travelled) if np.isfinite(travelled).all() else np.inf
-        )
+            assignment = sites[self.space.nearest(sites)[0][:, 0]]
+        travelled = self.space.paired(assignment)
+        feasible = np.isfinite(travelled).all() and np.isin(self.open_sites, sites).all()
+        if self.capacities is not None:
+            loads = np.bincount(assignment, self.demands, self.num_sites)
+            feasible &= (loads <= self.capacities * (1 + LOAD_ROUNDING)).all()
+        return Placement(sites, assignment, float((self.weights * travelled).sum()) if feasible else np.inf)
+
+    def placed(self, free: np.ndarray) -> Placement:
+        """Open these sites beside those that are open already."""
+        return self.place(np.append(self.open_sites, free))
+
+    def close(self, run: Run, free: np.ndarray) -> None:
+        """End a run on the only choice that there is."""
+        if run.offer(self.placed(free)):
+            run.bound = run.best.cost
+
+    def require(self, method: str, *honoured: str) -> None:
+        """Refuse a method that would ignore one of this problem's rules."""
+        for rule in rules.stated(self).keys() - honoured:
+            raise InputError(
+                f"The method {method!r} cannot honour {rule}. Use 'anneal', 'milp' or 'assignment'."
+            )
+
+    def plane(self, method: str) -> PointSpace:
+        """Return the coordinates, for a method that moves sites freely and knows no rules."""
+        self.require(method)
+        if not isinstance(self.space, PointSpace):
+            raise InputError(
+                f"The method {method!r} needs coordinates, and one of the metrics {', '.join(METRICS)}. "
+                "Use 'anneal'."
+            )
+        return self.space
 
     @property
     def formulations(self) -> Mapping[str, Callable[..., PenaltyModel]]:
         return {"assignment": AssignmentModel, "compact": CompactModel}
 
+    @property
+    def methods(self) -> Mapping[str, Method]:
+        return METHODS
+
+    def defining_data(self) -> Iterable[Any]:
+        yield from self.space.defining_data()
+        yield from (self.k, self.weights, self.open_sites, self.demands, self.capacities)
+
     def formulate_for_search(
         self, method: str, learns_prices: bool, inequalities: str | None = None
     ) -> PenaltyModel:
+        if method == "assignment" and self.capacities is not None:
+            return self.formulate(
+                method, inequalities=inequalities or ("prices" if learns_prices else "slack")
+            )
         if method == "assignment" and inequalities is None:
             return self.formulate(method, prune=True)
         return super().formulate_for_search(method, learns_prices, inequalities)
 
-    def choose_method(self) -> str:
-        return "assignment" if self.distances.size <= _SMALL else "compact"
+    def choose_formulation(self, for_hardware: bool = False) -> str:
+        small = self.num_clients * self.num_sites <= _SMALL and not for_hardware
+        return "assignment" if small or rules.stated(self).keys() - {"max_distance"} else "compact"
 
-    def polish(self, model: PenaltyModel, findings: Findings, deadline: float) -> Placement:
-        # Both formulations end with one bit for each site.
-        drawn = [bits for _, bits in findings.feasible] + list(
-            () if findings.latest is None else findings.latest[:8]
-        )
-        starts = dict.fromkeys(tuple(np.flatnonzero(bits[-self.num_sites :])) for bits in drawn)
-        best = None
-        for start in starts:
-            placement = self.place(improve(self.costs, np.array(start, np.int64), self.k))
-            if best is None or placement.cost < best.cost:
-                best = placement
-            if clock() >= deadline:
-                break
-        return (
-            best
-            if best is not None and best.cost < np.inf
-            else self.place(improve(self.costs, self._covering, self.k))
-        )
+    def suits_qubo(self) -> bool:
+        return self.num_clients * self.num_sites <= _SMALL and self.capacities is None
 
-    def lower_bound(self, solution: Placement, deadline: float) -> float:
-        return lagrangian_bound(self.costs, solution.medians, solution.cost, deadline)
+    def repair(self, model: Any, bits: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(model.opened(bits))
+
+    def improve(self, start: Any, deadline: float) -> Placement | None:
+        opened = start.medians if isinstance(start, Placement) else start
+        if self.capacities is not None and isinstance(start, Placement):
+            medians, assignment = opened, start.assignment
+        else:
+            placement = self.placed(improve(self.instance, np.setdiff1d(opened, self.open_sites), deadline))
+            if placement.cost == np.inf and self.covering is not None and opened is not self.covering:
+                return self.improve(self.covering, deadline)
+            if self.capacities is None:
+                return placement
+            medians, assignment = placement.medians, None
+        run = Run(0, 1, clock(), deadline)
+        anneal_loaded(self, run, medians, assignment, polishing=True)
+        return run.best
+
+    def prover(self) -> Prover:
+        return Prover(self)
+
+    def total_costs(self, medians: np.ndarray) -> np.ndarray:
+        """Price each row of site indices, with every client at its nearest."""
+        return np.array([self.costs[:, row].min(axis=1).sum() for row in medians], np.float64)
+
+    def random_choices(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Draw rows of free medians uniformly, and price them with every client at its nearest."""
+        instance = self.instance
+        choices = np.array([rng.choice(instance.candidates, instance.k, replace=False) for _ in range(count)])
+        if self.capacities is not None or self.num_clients * self.num_sites > _DECIDABLE:
+            return choices, np.array([self.placed(free).cost for free in choices])
+        costs = self.total_costs(np.column_stack([choices, np.tile(self.open_sites, (count, 1))]))
+        return choices, costs if self.allowed.all() else np.where(costs < self.costs.max(), costs, np.inf)
 
     def random_costs(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        medians = np.array([rng.choice(self.num_sites, self.k, replace=False) for _ in range(count)]).reshape(
-            -1, self.k
-        )
-        costs = total_costs(self.costs, medians)
-        return costs if self.allowed.all() else costs[costs < self.costs.max()]
+        costs = self.random_choices(count, rng)[1]
+        return costs[costs < np.inf]
 
     def describe(self) -> str:
         origin = f" ({self.origin})" if self.origin else ""
-        return f"k-median with k = {self.k}, {self.num_clients} clients and {self.num_sites} sites{origin}"
+        stated = "".join(f"; {text}" for text in rules.stated(self).values())
+        return (
+            f"k-median with k = {self.k}, {self.num_clients} clients and {self.num_sites} "
+            f"sites{origin}{stated}"
+        )
 
     def describe_solution(self, solution: Placement) -> tuple[str, str]:
         return "Medians", abbreviated([self.site_names[site] for site in solution.medians])
@@ -257,15 +418,23 @@ class KMedian(Problem):
             "assignment": solution.assignment.tolist(),
         }
 
+    def restore(self, data: dict[str, Any]) -> Placement:
+        return self.place(data["medians"], np.array(data["assignment"]))
+
     def solution_table(self, solution: Placement) -> Iterable[Sequence[Any]]:
         yield "client", "site", "distance", "weight"
-        for client, site in enumerate(solution.assignment.tolist()):
-            yield (
-                self.client_names[client],
-                self.site_names[site],
-                float(self.distances[client, site]),
-                float(self.weights[client]),
-            )
+        yield from zip(
+            self.client_names,
+            map(self.site_names.__getitem__, solution.assignment.tolist()),
+            self.space.paired(solution.assignment).tolist(),
+            self.weights.tolist(),
+            strict=True,
+        )
+
+    def writers(self) -> Mapping[str, Callable[[Any], str]]:
+        from qubo_place.formats.geojson import placement_text
+
+        return {".geojson": partial(placement_text, self)} if self.metric == "great-circle" else {}
 
     def check_drawable(self) -> None:
         if self.points is None and self.num_clients != self.num_sites:
@@ -276,9 +445,3 @@ class KMedian(Problem):
 
         self.check_drawable()
         draw_placement(self, solution, ax)
-
-
-def _names(argument: str, names: Sequence[Hashable] | None, count: int) -> Sequence[Hashable]:
-    if names is not None and len(names) != count:
-        raise InputError(f"{argument} must hold {count} names, got {len(names)}.")
-    return range(count) if names is None else list(names)

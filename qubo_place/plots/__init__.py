@@ -8,6 +8,13 @@ if TYPE_CHECKING:
     from qubo_place.result import Result
 
 
+def blank_figure() -> Any:
+    """Return a figure that needs no display."""
+    from matplotlib.figure import Figure
+
+    return Figure()
+
+
 def new_figure(figure: Any, width: float, height: float) -> Any:
     """Size the given figure, or a new one that pyplot and notebooks will show."""
     if figure is None:
@@ -32,5 +39,6 @@ def plot_solution(result: "Result", ax: Any = None, figure: Any = None) -> Any:
     result.problem.check_drawable()
     ax = ax or new_figure(figure, 7, 6).subplots()
     result.problem.draw(result.solution, ax)
-    ax.set_title(f"Cost {number(result.cost)} (best raw sample: {number(result.sampled_cost)})")
+    raw = f" (best raw sample: {number(result.sampled_cost)})" if result.sampler else f" by {result.method}"
+    ax.set_title(f"Cost {number(result.cost)}{raw}")
     return ax

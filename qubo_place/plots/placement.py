@@ -7,59 +7,30 @@ from matplotlib import colormaps
 from matplotlib.collections import LineCollection
 
 from qubo_place.plots import literal
+from qubo_place.plots.maps import on_page, projected
 
 if TYPE_CHECKING:
     from qubo_place.kmedian.problem import KMedian, Placement
 
-_MOST_LABELS = 25
-
-
-def _flattened(distances: np.ndarray) -> np.ndarray:
-    """Place points in the plane so that they roughly keep their distances (classical scaling)."""
-    finite = np.isfinite(distances)
-    squares = np.where(finite, distances, 2 * distances[finite].max() + 1) ** 2
-    squares = (squares + squares.T) / 2
-    centred = squares.mean(axis=0) + squares.mean(axis=1)[:, None] - squares - squares.mean()
-    from scipy.linalg import eigh
-
-    values, vectors = eigh(centred / 2, subset_by_index=(max(0, len(squares) - 2), len(squares) - 1))
-    return (vectors * np.sqrt(values.clip(0)))[:, ::-1]
-
-
-def _layout(problem: "KMedian", ax: Any) -> tuple[np.ndarray, np.ndarray]:
-    clients, sites, aspect, labels = problem.points, problem.sites, 1.0, ("x", "y")
-    if clients is None or sites is None:
-        clients = sites = _flattened(problem.distances)
-        labels = "laid out from the distances, which a plane can only approximate", ""
-        ax.set(xticks=[], yticks=[])
-    elif problem.metric == "great-circle":
-        aspect, labels = 1 / max(0.1, np.cos(np.radians(clients[:, 0].mean()))), ("longitude", "latitude")
-        clients, sites = clients[:, ::-1], sites[:, ::-1]
-    elif clients.shape[1] > 2:
-        labels = f"first of {clients.shape[1]} coordinates", "second"
-    ax.set(xlabel=labels[0], ylabel=labels[1])
-    ax.set_aspect(aspect, adjustable="datalim")
-    return np.pad(clients, ((0, 0), (0, 1)))[:, :2], np.pad(sites, ((0, 0), (0, 1)))[:, :2]
+_MOST_LABELS, _MOST_LINES = 25, 10_000
 
 
 def draw_placement(problem: "KMedian", solution: "Placement", ax: Any) -> None:
-    clients, sites = _layout(problem, ax)
-    palette = colormaps["tab10"](np.arange(problem.k) % 10)
+    clients = on_page(problem, ax)
+    sites = clients if problem.sites is None else projected(problem.sites, problem.metric)
+    palette = colormaps["tab10" if problem.k <= 10 else "tab20"](np.arange(problem.k) % 20)
     colours = palette[np.searchsorted(solution.medians, solution.assignment)]
-    if problem.sites is not problem.points:
+    if problem.sites is not problem.points and len(sites) <= _MOST_LINES:
         ax.scatter(*sites.T, marker="s", s=18, facecolors="none", edgecolors="0.6", label="candidate site")
-    ax.add_collection(
-        LineCollection(
-            list(np.stack([clients, sites[solution.assignment]], axis=1)),
-            colors=colours,
-            linewidths=0.7,
-            alpha=0.5,
-        )
-    )
+    if len(clients) <= _MOST_LINES:
+        lines = list(np.stack([clients, sites[solution.assignment]], axis=1))
+        ax.add_collection(LineCollection(lines, colors=colours, linewidths=0.7, alpha=0.5))
     area = np.clip(2500 / len(clients), 4, 28) * np.clip(
         problem.weights / (problem.weights.mean() or 1), 0.25, 20
     )
-    ax.scatter(*clients.T, c=colours, s=area, linewidths=0, label="client")
+    ax.scatter(
+        *clients.T, c=colours, s=area, linewidths=0, label="client", rasterized=len(clients) > _MOST_LINES
+    )
     ax.scatter(
         *sites[solution.medians].T,
         c=palette,
@@ -70,6 +41,10 @@ def draw_placement(problem: "KMedian", solution: "Placement", ax: Any) -> None:
         zorder=3,
         label="median",
     )
+    if len(problem.open_sites):
+        ax.scatter(
+            *sites[problem.open_sites].T, s=420, facecolors="none", edgecolors="black", label="already open"
+        )
     for site in solution.medians if problem.k <= _MOST_LABELS else ():
         box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "alpha": 0.75, "linewidth": 0}
         ax.annotate(
@@ -80,4 +55,4 @@ def draw_placement(problem: "KMedian", solution: "Placement", ax: Any) -> None:
             bbox=box,
         )
     ax.margins(0.08)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.1), ncols=3, frameon=False)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.1), ncols=4, frameon=False)

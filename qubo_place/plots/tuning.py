@@ -19,8 +19,8 @@ def plot_tuning(tuning: "Tuning", figure: Any = None) -> Any:
         return _plot_grid(tuning, varied[:2], new_figure(figure, 11, 4.5))
     history, figure = tuning.history, new_figure(figure, 8, 5.5 if varied else 8)
     if varied:
-        history = sorted(history, key=lambda entry: entry.weights[varied[0]])
-    places = [entry.weights[varied[0]] if varied else entry.number for entry in history]
+        history = sorted(history, key=lambda entry: entry.multiplier(varied[0]))
+    places = [entry.multiplier(varied[0]) if varied else entry.number for entry in history]
     cost, share, *rest = axes = figure.subplots(2 if varied else 3, sharex=True)
     cost.plot(
         places,
@@ -61,7 +61,7 @@ def plot_tuning(tuning: "Tuning", figure: Any = None) -> Any:
         )
         for name in set(names) & history[0].weights.keys():
             rest[0].plot(
-                places, [entry.weights[name] or np.nan for entry in history], color=f"C{names.index(name)}"
+                places, [entry.multiplier(name) or np.nan for entry in history], color=f"C{names.index(name)}"
             )
         axes[-1].set(
             xlabel="round", ylabel="weight", yscale="log" if any(history[0].weights.values()) else "linear"
@@ -73,11 +73,11 @@ def plot_tuning(tuning: "Tuning", figure: Any = None) -> Any:
 
 def _plot_grid(tuning: "Tuning", names: list[str], figure: Any) -> Any:
     """Draw two families' weights. Where more vary, each cell shows the best over those."""
-    ticks = [sorted({entry.weights[name] for entry in tuning.history}) for name in names]
+    ticks = [sorted({entry.multiplier(name) for entry in tuning.history}) for name in names]
     shares, costs = np.full((2, len(ticks[1]), len(ticks[0])), np.nan)
     better = np.fmax if tuning.result.problem.maximizing else np.fmin
     for entry in tuning.history:
-        cell = ticks[1].index(entry.weights[names[1]]), ticks[0].index(entry.weights[names[0]])
+        cell = ticks[1].index(entry.multiplier(names[1])), ticks[0].index(entry.multiplier(names[0]))
         shares[cell] = np.fmax(shares[cell], entry.feasible_share)
         costs[cell] = better(costs[cell], np.nan if entry.cost is None else entry.cost)
     panels: list[tuple[str, Any, dict[str, Any]]] = [

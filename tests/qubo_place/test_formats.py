@@ -1,24 +1,8 @@
 import dimod
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import qubo_place as qp
-
-TOWNS = "name,x,y,people\nZürich,1.5,-2.25,1200\nBern,4,6.125,30\nSt. Gallen,1000.5,0,7\n"
-PMED = "4 5 2\n1 2 3\n2 3 10\n3 4 2\n1 4 20\n2 1 4\n"
-QUBO = "c a comment\np qubo 0 9 2 2\n0 0 1.5\n8 8 -2\n0 8 -1\n3 8 4\n"
-LP = "\\ a comment\nMaximize\n obj: 3 x + 2 y + 1\nSubject To\n room: x + y <= 1\nBinary\n x y\nEnd\n"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(content, name="input.csv", **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return qp.read(tmp_path / name, **options)
-
-    return write_and_read
+from tests.samples import LP, PMED, QUBO, TOWNS
 
 
 @pytest.mark.parametrize(
@@ -131,26 +115,6 @@ def test_model_files_keep_their_sense_and_labels(read):
 def test_a_flawed_file_is_refused(read, content, name, message):
     with pytest.raises(qp.InputError, match=message):
         read(content, name)
-
-
-@pytest.mark.parametrize(
-    ("content", "name", "options"), [(TOWNS, "a.csv", {"k": 1}), (PMED, "a.txt", {}), (QUBO, "a.qubo", {})]
-)
-@given(data=st.data())
-def test_a_damaged_file_gives_a_problem_or_our_error(tmp_path_factory, content, name, options, data):
-    at = data.draw(st.integers(0, len(content)))
-    damaged = (
-        content[:at]
-        + data.draw(st.text('019.,;-e "\n\tx', max_size=4))
-        + content[at + data.draw(st.integers(0, 6)) :]
-    )
-    path = tmp_path_factory.getbasetemp() / name
-    path.write_text(damaged, encoding="utf-8")
-    try:
-        problem = qp.read(path, **options)
-    except qp.InputError:
-        return
-    assert np.isfinite(problem.random_costs(3, np.random.default_rng(0))).all()
 
 
 @pytest.mark.parametrize(("bound", "cost"), [("x = 0", 3), ("y >= 1", 3)])

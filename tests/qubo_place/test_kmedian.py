@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import qubo_place as qp
-from qubo_place.kmedian.swaps import improve
 from tests.oracles import k_median_optimum
 
 METHODS = ["assignment", "compact"]
@@ -171,7 +170,7 @@ def test_points_take_other_sites_and_metrics():
         (lambda: qp.KMedian([[1]], 1, weights=[1, 2]), "each of the 1 clients"),
         (lambda: qp.KMedian.from_points([[0, 0], [1, np.inf]], 1), r"points\[1, 1\]"),
         (lambda: qp.KMedian.from_points([[120, 40]], 1, metric="great-circle"), "latitude"),
-        (lambda: qp.KMedian.from_points(np.zeros((50_000, 2)), 1), "the limit"),
+        (lambda: qp.KMedian.from_points(np.zeros((50_000, 2)), 1, metric="cosine"), "the limit"),
         (lambda: qp.KMedian.from_graph(nx.Graph([(0, 1, {"weight": 1}), (1, 2, {})]), 1), r"edge \(1, 2\)"),
         (lambda: qp.KMedian(np.ones((1001, 1000)), 1).formulate("assignment"), "compact"),
         (lambda: qp.KMedian(np.ones((10, 4000)), 1).formulate("assignment").to_bqm(), "compact"),
@@ -188,7 +187,7 @@ def test_bad_input_is_named(build, message):
 @pytest.mark.parametrize("opened", [0, 2, 4, 9])
 def test_polish_ends_with_k_sites_that_no_swap_improves(opened, k):
     d = tiny(25, 12)
-    medians = set(improve(np.asfortranarray(d), np.arange(opened), k).tolist())
+    medians = set(qp.KMedian(d, k).improve(np.arange(opened), np.inf).medians.tolist())
     swaps = [medians - {old} | {new} for old in medians for new in set(range(12)) - medians]
     assert len(medians) == k
     assert d[:, list(medians)].min(axis=1).sum() <= min(d[:, list(swap)].min(axis=1).sum() for swap in swaps)
@@ -203,15 +202,15 @@ def test_polish_ends_with_k_sites_that_no_swap_improves(opened, k):
 def test_the_bound_is_never_above_the_optimum_whatever_solution_it_aims_at(seed, k, unit, shape):
     d = unit * np.random.default_rng(seed).integers(0, 12, shape)
     problem = qp.KMedian(d, k if shape[1] < 10 else 2)
-    assert problem.lower_bound(problem.place(range(problem.k)), np.inf) <= k_median_optimum(d, problem.k) * (
-        1 + 1e-9
-    )
+    assert problem.prover()(problem.place(range(problem.k)), np.inf, True) <= k_median_optimum(
+        d, problem.k
+    ) * (1 + 1e-9)
 
 
 def test_the_bound_holds_where_clients_keep_only_their_nearest_sites():
     d = tiny(9, 60)
     problem = qp.KMedian(d, 9)
-    assert problem.lower_bound(problem.place(range(9)), np.inf) == pytest.approx(d.min(axis=1).sum())
+    assert problem.prover()(problem.place(range(9)), np.inf, True) == pytest.approx(d.min(axis=1).sum())
 
 
 def test_the_summary_claims_optimality_only_with_a_proof():

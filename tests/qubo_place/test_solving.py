@@ -80,7 +80,7 @@ def test_the_search_starts_from_the_users_multipliers(search):
 
 
 def test_a_time_limit_lifts_the_default_number_of_rounds():
-    result = qp.solve(qp.KMedian([[1, 2], [2, 1]], 1), time_limit=0.3, num_sweeps=5)
+    result = qp.solve(qp.KMedian([[1, 2], [2, 1]], 1), time_limit=0.3, num_sweeps=5, stop_early=False)
     assert result.timings["total"] > 0.25
     assert len(qp.solve(PROBLEM, time_limit=1e6, rounds=2).history) == 2
 

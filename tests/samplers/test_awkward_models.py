@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 
 import qubo_place as qp
-from samplers.backends import BACKENDS
+from samplers.backends import BACKENDS, find_sampler
 from tests.oracles import ground_energy, random_model
 
 sample = qp.MetropolisSampler().sample
@@ -29,16 +29,20 @@ def test_a_bias_that_is_not_finite_is_named(bad):
         sample(dimod.BQM({"b": 1}, {("a", "c"): bad}, 0, "SPIN"))
 
 
-@pytest.mark.parametrize("name", BACKENDS)
+@pytest.mark.parametrize(
+    "name", ["metropolis", "tempering", "neal", "exact", "openjij-sa", "embedded(topology=P2)"]
+)
 def test_a_misspelt_keyword_warns(name):
     with pytest.warns(dimod.exceptions.SamplerUnknownArgWarning, match="num_read"):
-        BACKENDS[name]().sample(random_model(3), num_read=10)
+        find_sampler(name).sampler.sample(random_model(3), num_read=10)
 
 
-@pytest.mark.parametrize("name", BACKENDS)
+@pytest.mark.parametrize("name", sorted(BACKENDS.keys() - {"dwave"}))
 def test_labels_of_mixed_types_work(name):
     bqm = dimod.BQM({0: 1, "a": -2, (1, 2): 0.5}, {(0, "a"): 1, ("a", (1, 2)): -3}, 0, "SPIN")
-    assert BACKENDS[name]().sample(bqm, num_reads=8, seed=0).first.sample == {0: -1, "a": 1, (1, 2): 1}
+    sampler = find_sampler(name, {"topology": "P2"} if name == "embedded" else {}).sampler
+    options = {} if name == "exact" else {"num_reads": 30, "seed": 0}
+    assert sampler.sample(bqm, **options).first.sample == {0: -1, "a": 1, (1, 2): 1}
 
 
 def test_large_seeds_are_accepted_and_differ():
@@ -110,9 +114,9 @@ def test_scaling_the_model_changes_no_sample(scale):
     ).all()
 
 
-@pytest.mark.parametrize("name", BACKENDS)
+@pytest.mark.parametrize("name", ["metropolis", "tempering", "neal"])
 def test_ctrl_c_ends_an_endless_call(name):
-    bqm, sampler = random_model(50), BACKENDS[name]()
+    bqm, sampler = random_model(50), find_sampler(name).sampler
     sampler.sample(bqm, num_reads=64, num_sweeps=10)
     options = (
         {"num_reads": 100_000, "num_sweeps": 20_000}

@@ -1,0 +1,105 @@
+"""``qubo-place embed``, ``export`` and ``decode``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import qubo_place as qp
+from qubo_place.cli import options as shared
+from qubo_place.cli import work
+from qubo_place.cli.solve import drawing, finish, result_options, result_outputs
+from qubo_place.formats.output import PLOT_SUFFIXES
+
+_EMBEDDING: shared.Table = {
+    "--method": {"help": "A QUBO method.  [default: the one with the fewest variables]"},
+    "--topology": {
+        "help": "pegasus, zephyr, chimera, a size such as P6, or a chip's properties as .json.  [default: pegasus]"
+    },
+    "--multipliers": {"metavar": "SPEC", "help": "As for solve.  [default: where a search starts]"},
+    "--chain-strength": {"type": float, "help": "In the model's units.  [default: where a search starts]"},
+    "--time-limit": {
+        "type": float,
+        "metavar": "SECONDS",
+        "help": "Look for an embedding this long.  [default: 30]",
+    },
+    "--seed": {"type": click.IntRange(min=0), "help": "[default: 0]"},
+    **shared.only(shared.SOLVING, "--inequalities"),
+}
+
+
+@click.command()
+@shared.problem_options(_EMBEDDING)
+@click.option("--save", type=shared.OUTPUT, help="Write the embedding as .json, for --option embedding=FILE.")
+@click.option("--plot", type=shared.OUTPUT, help="Draw the chains on the chip.")
+def embed(save: Path | None, plot: Path | None, **options: Any) -> int:
+    """Say whether a problem fits an annealing chip, and what precision it needs. Status 1 means that it does not."""
+    from qubo_place.plots.embedding import plot_embedding
+
+    outputs = [
+        work.Output(save, (".json",), lambda embedding, path: embedding.save(path)),
+        work.Output(plot, PLOT_SUFFIXES, drawing(plot_embedding)),
+    ]
+    work.check_outputs(outputs, shared.input_files(options))
+    arguments = shared.given(_EMBEDDING, options)
+    if "multipliers" in arguments:
+        arguments["multipliers"] = shared.read_multipliers(arguments["multipliers"])
+    embedding = qp.embed(shared.read_problem(options), **arguments)
+    with work.writing(embedding, outputs if embedding.fits else []):
+        work.show_json(embedding.to_dict()) if options["as_json"] else work.show(embedding.summary())
+    return work.SUCCESS if embedding.fits else work.NOTHING_FEASIBLE
+
+
+@click.command()
+@shared.problem_options(shared.SOLVING)
+@click.option(
+    "--out",
+    type=shared.OUTPUT,
+    required=True,
+    help="The model: .bqm, .qubo, .coo or .npy. Its map goes to OUT.map.json.",
+)
+@click.option("--ising", is_flag=True, help="Write it over spins.")
+def export(out: Path, ising: bool, **options: Any) -> int:
+    """Tune a QUBO, and write it for another solver."""
+    from qubo_place.exchange import map_path
+    from qubo_place.formats.bqm_output import WRITERS
+    from qubo_place.formats.output import check_output
+
+    check_output(out, list(WRITERS), shared.input_files(options))
+    check_output(map_path(out), [".json"], shared.input_files(options))
+    problem = shared.read_problem(options)
+    with work.progress() as show:
+        about = qp.export(
+            problem, out, ising=ising, on_progress=show, **shared.solving_arguments(options, problem)
+        )
+    hot, cold = about["multipliers"]["beta_range"] or (None, None)
+    lines = [
+        ("Problem", about["description"]),
+        ("Model", f"{about['method']}, {len(about['variables']):,} {about['vartype']} variables, in {out}"),
+        ("Offset", repr(about["offset"])),
+        ("Map", str(map_path(out))),
+    ]
+    work.show_json(about) if options["as_json"] else work.show(
+        lines + ([("Beta range", f"{hot:.4g} to {cold:.4g} suits it")] if hot else [])
+    )
+    return work.SUCCESS
+
+
+@click.command()
+@shared.problem_options({})
+@click.option(
+    "--samples",
+    type=shared.INPUT,
+    required=True,
+    help="Bits or spins: .npy, .json, or text with a row for each.",
+)
+@click.option("--map", type=shared.INPUT, required=True, help="The file that export wrote, or its .map.json.")
+@result_options
+def decode(samples: Path, polish: bool, **options: Any) -> int:
+    """Filter and decode another solver's samples. Give FILE and its options as for export."""
+    from qubo_place.exchange import map_path
+
+    problem = shared.read_problem(options)
+    outputs = result_outputs(problem, options)
+    work.check_outputs(outputs, [*shared.input_files(options), samples, map_path(options["map"])])
+    return finish(qp.decode(problem, samples, options["map"], polish=polish), outputs, options["as_json"])

@@ -1,0 +1,1 @@
+"""Fair comparisons of samplers, methods and multipliers."""

@@ -1,0 +1,103 @@
+"""`export` and `decode`: a QUBO out to any solver, and that solver's samples back."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import dimod
+import numpy as np
+
+from penalties.multipliers import Multipliers
+from qubo_place.errors import InputError
+from qubo_place.formats.bqm_output import WRITERS
+from qubo_place.formats.output import check_output, write_json, write_whole
+from qubo_place.formats.samples import as_rows
+from qubo_place.formats.text import read_json
+from qubo_place.general import as_problem
+from qubo_place.result import Result
+from qubo_place.solving import solve
+from qubo_place.tuning import Tuning, tune
+
+FORMAT_VERSION = 1
+
+
+def map_path(path: str | os.PathLike[str]) -> Path:
+    """Return where the map of an exported file lies."""
+    return Path(path) if str(path).lower().endswith(".json") else Path(f"{path}.map.json")
+
+
+def export(
+    source: Any, path: str | os.PathLike[str], *, ising: bool = False, **options: Any
+) -> dict[str, Any]:
+    """Write a tuned BQM over the variables 0, 1, 2 and so on, and beside it ``PATH.map.json``.
+
+    ``source`` is a `Result` or a tuning, or a problem, which is first tuned with ``options``. The
+    suffix picks the format: ``.bqm``, ``.qubo``, ``.coo`` or ``.npy``. Returns what the map holds.
+    """
+    path = Path(path)
+    check_output(path, list(WRITERS))
+    check_output(map_path(path), [".json"])
+    if ising and path.suffix.lower() == ".qubo":
+        raise InputError("A .qubo file cannot hold spins. For an Ising model, write .bqm, .coo or .npy.")
+    if isinstance(source, Result | Tuning) and options:
+        raise InputError(f"This is tuned already, so {next(iter(options))} does not apply.")
+    source = source if isinstance(source, Result | Tuning) else tune(source, **options)
+    result = source.result if isinstance(source, Tuning) else source
+    if result.multipliers is None:
+        raise InputError(f"The method {result.method!r} sampled no QUBO, so there is none to export.")
+    bqm = result.model.to_bqm(result.multipliers).change_vartype(dimod.SPIN if ising else dimod.BINARY)
+    labels = list(bqm.variables)
+    bqm.relabel_variables_as_integers()
+    about = {
+        "format_version": FORMAT_VERSION,
+        "description": result.problem.describe(),
+        "problem_digest": result.problem.digest(),
+        "method": result.method,
+        "vartype": bqm.vartype.name,
+        "offset": float(bqm.offset),
+        "variables": list(map(dimod.variables.serialize_variable, labels)),
+        "names": result.model.bit_names(labels),
+        "multipliers": result.multipliers.to_dict(),
+    }
+    write_whole(path, WRITERS[path.suffix.lower()](bqm))
+    write_json(map_path(path), about)
+    return about
+
+
+class Outside(dimod.Sampler):
+    """Hands over samples that were drawn elsewhere."""
+
+    parameters: Any = None
+    properties: Any = None
+
+    def __init__(self, rows: np.ndarray, labels: list[Any]) -> None:
+        self.rows, self.labels = rows, labels
+
+    def sample(self, bqm: dimod.BinaryQuadraticModel) -> dimod.SampleSet:
+        if set(self.labels) != set(bqm.variables) or len(self.labels) != bqm.num_variables:
+            raise InputError("The map's variables are not those of the model. Export it again.")
+        return dimod.SampleSet.from_samples_bqm((self.rows, self.labels), bqm)
+
+
+def decode(problem: Any, samples: Any, exported: str | os.PathLike[str], *, polish: bool = True) -> Result:
+    """Keep the feasible ones of another solver's samples, and decode the best.
+
+    ``samples`` are bits or spins: a sample set, rows in the exported order, dictionaries by variable,
+    or a ``.npy``, ``.json`` or text file of those. ``exported`` is the path that `export` wrote, or its map.
+    """
+    problem, path = as_problem(problem), map_path(exported)
+    about = read_json(path, "the map of an export", FORMAT_VERSION)
+    try:
+        multipliers, method = Multipliers.from_dict(about["multipliers"]), about["method"]
+        labels = list(map(dimod.variables.deserialize_variable, about["variables"]))
+        digest, description = about["problem_digest"], about["description"]
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not the map of an export: {error!r}.") from None
+    if digest != problem.digest():
+        raise InputError(
+            f"{path} was exported from another problem: {description}. Give the same file and options."
+        )
+    sampler = Outside(as_rows(samples, len(labels)), labels)
+    return solve(
+        problem, method, sampler, multipliers=multipliers, search=False, rounds=1, polish=polish, seed=0
+    )

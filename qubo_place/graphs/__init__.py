@@ -1,0 +1,1 @@
+"""Max-cut, balanced partitioning and colouring."""

@@ -1,0 +1,53 @@
+"""Graph colouring."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from qubo_place.errors import InputError
+from qubo_place.graphs.problem import GraphProblem, Labelling
+from qubo_place.inputs import Network
+from qubo_place.problem import Prover
+
+
+class Coloring(GraphProblem):
+    """Give each node of a networkx graph one of ``k`` colours. The cost counts the edges whose ends match.
+
+    A cost of 0 is a proper colouring, and ends the search. Weights play no part.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> Coloring(nx.cycle_graph(5), k=2).labelled([0, 1, 0, 1, 1]).cost
+    1.0
+    """
+
+    name, title, label = "coloring", "Colouring", "colour"
+    counts_cut = False
+
+    def __init__(self, graph: Any, k: int | None = None) -> None:
+        if k is None:
+            raise InputError("Colouring needs the number of colours. Give that with -k.")
+        network = Network.of(graph, None)
+        for loop in np.flatnonzero(network.tails == network.heads)[:1]:
+            raise InputError(
+                f"Node {network.names[network.tails[loop]]!r} has an edge to itself, which no "
+                "colour can satisfy."
+            )
+        tails, heads = np.unique(np.sort([network.tails, network.heads], axis=0), axis=1)
+        super().__init__(replace(network, tails=tails, heads=heads, weights=np.ones(len(tails))), k, None)
+
+    def task(self) -> str:
+        return f"{self.k}-colouring"
+
+    def prover(self) -> Prover:
+        return lambda solution, *_: None if solution.cost else 0.0
+
+    def describe_solution(self, solution: Labelling) -> tuple[str, str]:
+        if solution.cost:
+            return (
+                "Colouring",
+                f"not proper: {solution.cost:.0f} edges join equal colours. Raise k, or allow more time.",
+            )
+        return "Colouring", f"proper, with {solution.labels.max() + 1} colours"

@@ -1,0 +1,27 @@
+"""Max-cut."""
+
+from typing import Any
+
+from qubo_place.graphs.problem import GraphProblem
+
+
+class MaxCut(GraphProblem):
+    """Split a networkx graph's nodes into two sides, or ``k``, so that the edges between them weigh most.
+
+    ``weight`` names the edges' attribute; if it is None, or no edge has a ``weight``, each counts 1.
+
+    Examples
+    --------
+    >>> import networkx as nx
+    >>> MaxCut(nx.cycle_graph(5)).labelled([0, 1, 0, 1, 1]).cost
+    4.0
+    """
+
+    name, title, label = "maxcut", "Max-cut", "side"
+    maximizing = True
+
+    def __init__(self, graph: Any, k: int = 2, *, weight: str | None = "weight") -> None:
+        super().__init__(graph, k, weight)
+
+    def task(self) -> str:
+        return "max-cut" if self.k == 2 else f"max-{self.k}-cut"

@@ -1,0 +1,198 @@
+"""What the graph problems share: each gives every node one of k labels, and counts edges."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from penalties.expressions import Expression
+from penalties.model import Model
+from penalties.penalty_model import PenaltyModel
+from qubo_place.errors import InputError
+from qubo_place.inputs import Network
+from qubo_place.problem import Problem, abbreviated
+from samplers.checks import whole_number
+from samplers.compiler import clock, hot_kernel
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_BITS = 5_000_000
+_MOST_DRAWN = 25_000
+
+
+@dataclass(frozen=True, eq=False)
+class Labelling:
+    """Each node's side, part or colour, from 0 in the order of first use; and the cost."""
+
+    labels: np.ndarray
+    cost: float
+
+
+class GraphProblem(Problem):
+    """Directions are ignored, parallel edges add up, and loops are left out. Indices follow ``graph.nodes``."""
+
+    table_format = "edges"
+    label: ClassVar[str]
+    #: Whether the cost counts the edges between labels, or else those within one.
+    counts_cut: ClassVar[bool] = True
+
+    def __init__(self, graph: Any, k: int, weight: str | None) -> None:
+        self.network = network = Network.of(graph, weight)
+        self.names: Sequence[Hashable] = network.names
+        self.size, self.k = len(self.names), whole_number("k", k)
+        if not self.size or self.size * self.k > MOST_BITS:
+            raise InputError(f"Nodes times k must be 1 to {MOST_BITS:,}, got {self.size:,} times {self.k:,}.")
+        joined = network.tails != network.heads
+        self.tails, self.heads, self.weights = (
+            column[joined] for column in (network.tails, network.heads, network.weights)
+        )
+
+    @classmethod
+    def from_input(cls, found: Any, k: int | None = None) -> "GraphProblem":
+        if not isinstance(found, Network):
+            raise InputError(f"The problem {cls.name} needs a graph, and this file holds points.")
+        return cls(found, **({} if k is None else {"k": k}))  # type: ignore[call-arg]
+
+    @cached_property
+    def adjacency(self) -> Any:
+        one_way = sparse.csr_array((self.weights, (self.tails, self.heads)), shape=(self.size,) * 2)
+        return (one_way + one_way.T).tocsr()
+
+    def price(self, labels: np.ndarray) -> np.ndarray:
+        """Return the cost of ``labels[..., node]``."""
+        rows = labels.reshape(-1, self.size).astype(np.int8 if self.k < 128 else np.int32)
+        costs = [self.weights[(row[self.tails] != row[self.heads]) == self.counts_cut].sum() for row in rows]
+        return np.reshape(costs, labels.shape[:-1])
+
+    def labelled(self, labels: Iterable[int]) -> Labelling:
+        """Price a label for each node. The cost is infinite if they break a rule."""
+        values = np.array(labels if isinstance(labels, np.ndarray) else list(labels))
+        if (
+            values.shape != (self.size,)
+            or values.dtype.kind not in "iub"
+            or not 0 <= values.min() <= values.max() < self.k
+        ):
+            raise InputError(
+                f"labels must hold a whole number below {self.k} for each of the {self.size} nodes."
+            )
+        _, first, inverse = np.unique(values, return_index=True, return_inverse=True)
+        return Labelling(
+            first.argsort().argsort()[inverse], float(self.price(values)) if self.allows(values) else np.inf
+        )
+
+    def allows(self, labels: np.ndarray) -> bool:
+        return True
+
+    def constrain(self, model: Model, sizes: Expression) -> None:
+        """Add any families of the problem's own, given the number of nodes under each label."""
+
+    @property
+    def formulations(self) -> Mapping[str, Callable[..., PenaltyModel]]:
+        return {"qubo": LabelModel}
+
+    def defining_data(self) -> Iterable[Any]:
+        return self.size, self.k, self.tails, self.heads, self.weights
+
+    def repair(self, model: Any, bits: np.ndarray) -> Labelling:
+        return model.solution(bits)
+
+    def improve(self, start: Labelling, deadline: float) -> Labelling:
+        """Give single nodes another label, for as long as that helps."""
+        labels, matrix = start.labels.astype(np.int64), self.adjacency
+        arrays = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data
+        while clock() < deadline and _relabel(*arrays, labels, np.zeros(self.k)):
+            pass
+        return self.labelled(labels)
+
+    def random_labels(self, rng: np.random.Generator) -> np.ndarray:
+        return rng.integers(0, self.k, self.size)
+
+    def random_costs(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return np.array([self.price(self.random_labels(rng)) for _ in range(count)], np.float64)
+
+    @abstractmethod
+    def task(self) -> str:
+        """Say in a few words what is asked."""
+
+    def describe(self) -> str:
+        origin = f" ({self.network.origin})" if self.network.origin else ""
+        return f"{self.task()} of {self.size} nodes and {len(self.tails)} edges{origin}"
+
+    def describe_solution(self, solution: Labelling) -> tuple[str, str]:
+        return f"{self.label.capitalize()} sizes", abbreviated(
+            np.bincount(solution.labels, minlength=self.k).tolist()
+        )
+
+    def solution_data(self, solution: Labelling) -> dict[str, Any]:
+        return {"labels": solution.labels.tolist()}
+
+    def restore(self, data: dict[str, Any]) -> Labelling:
+        return self.labelled(data["labels"])
+
+    def solution_table(self, solution: Labelling) -> Iterable[Sequence[Any]]:
+        return [("node", self.label), *zip(self.names, solution.labels.tolist(), strict=True)]
+
+    def check_drawable(self) -> None:
+        if self.size > _MOST_DRAWN:
+            raise InputError(
+                f"A picture takes {_MOST_DRAWN:,} nodes at most, got {self.size:,}. Write a table with --out."
+            )
+
+    def draw(self, solution: Labelling, ax: "Axes") -> None:
+        from qubo_place.plots.graphs import draw_labelling
+
+        draw_labelling(self, solution, ax)
+
+
+@hot_kernel
+def _relabel(
+    starts: np.ndarray, others: np.ndarray, weights: np.ndarray, labels: np.ndarray, shared: np.ndarray
+) -> int:
+    """Move each node to the label with which it shares the least weight, and count the moves."""
+    moves = 0
+    for node in range(len(labels)):
+        best, total = labels[node], 0.0
+        for entry in range(starts[node], starts[node + 1]):
+            shared[labels[others[entry]]] += weights[entry]
+            total += abs(weights[entry])
+        for label in range(len(shared)):
+            if shared[label] < shared[best] - 1e-12 * total:
+                best = label
+        for label in range(len(shared)):
+            shared[label] = 0
+        moves, labels[node] = moves + (best != labels[node]), best
+    return moves
+
+
+class LabelModel(PenaltyModel):
+    """With two labels, bit i is node i's. With more, bit ``i * k + c`` gives it label c, under ``onehot``."""
+
+    def __init__(self, problem: GraphProblem) -> None:
+        self.problem, model = problem, Model()
+        tails, heads, weights = problem.tails, problem.heads, problem.weights
+        if problem.k == 2:
+            x = model.binary("x", problem.size)
+            degrees = np.bincount(np.append(tails, heads), np.tile(weights, 2), problem.size)
+            cut = (degrees * x).sum() - 2 * (weights * x[tails] * x[heads]).sum()
+            problem.constrain(model, x.sum())
+        else:
+            x = model.binary("x", (problem.size, problem.k))
+            cut = weights.sum() - (weights[:, None] * x[tails] * x[heads]).sum()
+            model.constrain(onehot=x.sum(axis=1) == 1)
+            problem.constrain(model, x.sum(axis=0))
+        (model.maximize if problem.maximizing else model.minimize)(
+            cut if problem.counts_cut else weights.sum() - cut
+        )
+        super().__init__(model)
+
+    def _labels(self, bits: np.ndarray) -> np.ndarray:
+        k = self.problem.k
+        return bits if k == 2 else bits.reshape(*bits.shape[:-1], -1, k).argmax(axis=-1)
+
+    def solution(self, bits: np.ndarray) -> Labelling:
+        return self.problem.labelled(self._labels(bits))

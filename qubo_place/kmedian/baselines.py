@@ -1,0 +1,212 @@
+"""The methods that k-median's others are judged against: enumeration, HiGHS, k-means and guessing."""
+
+import math
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse
+
+from qubo_place.errors import InputError
+from qubo_place.runs import Run
+from qubo_place.spaces import PointSpace, tree_of
+from samplers.checks import whole_number
+from samplers.compiler import clock, kernel
+from samplers.tracks import in_background
+
+if TYPE_CHECKING:
+    from qubo_place.kmedian.problem import KMedian
+
+# Choices of medians times clients, which take about half a minute.
+MOST_ENUMERATED = 5e10
+MOST_MILP_PAIRS = 2_000_000
+_BINS = 60
+_LLOYD_STEPS = 100
+
+
+@kernel
+def _enumerate(
+    by_site: np.ndarray, choice: np.ndarray, nearest: np.ndarray, costs: np.ndarray, best: np.ndarray
+) -> int:
+    """Price the choices from this one on into ``costs``, and return how many. ``best`` gets the lowest.
+
+    ``nearest[level]`` holds the clients' costs at the first ``level`` sites of a choice. After the
+    last choice, ``choice[0]`` is -1.
+    """
+    k, sites, level, lowest = len(choice), len(by_site), 0, np.inf
+    for done in range(len(costs)):
+        for slot in range(level, k):
+            for client in range(by_site.shape[1]):
+                nearest[slot + 1, client] = min(nearest[slot, client], by_site[choice[slot], client])
+        costs[done] = _total(nearest[k])
+        if costs[done] < lowest:
+            lowest = costs[done]
+            for slot in range(k):
+                best[slot] = choice[slot]
+        level = k - 1
+        while level >= 0 and choice[level] == sites - k + level:
+            level -= 1
+        if level < 0:
+            choice[0] = -1
+            return done + 1
+        choice[level] += 1
+        for slot in range(level + 1, k):
+            choice[slot] = choice[slot - 1] + 1
+    return len(costs)
+
+
+def _sum(values: np.ndarray) -> float:
+    total = 0.0
+    for at in range(len(values)):
+        total += values[at]
+    return total
+
+
+_total = kernel(_sum, fastmath={"reassoc"}, _nrt=False, forceinline=True)
+
+
+def exhaustive(problem: "KMedian", run: Run) -> None:
+    """Price every choice of medians, and keep a histogram of the feasible ones' costs."""
+    problem.require("exhaustive", "open_sites", "max_distance")
+    instance = problem.instance
+    k, sites, clients = instance.k, instance.candidates, problem.num_clients
+    few = min(k, len(sites) - k)
+    choices = math.comb(len(sites), few) if few < 64 else math.inf
+    # Near k = sites, a choice shares few of its first sites with the one before.
+    if choices * max(clients, 32) * (len(sites) + 1) / (len(sites) + 1 - k) > MOST_ENUMERATED:
+        count = f"{choices:.2g}" if choices < 1e300 else "far too many"
+        raise InputError(
+            f"There are {count} choices of medians, each for {clients:,} clients: too many to try them all. "
+            "Use the method 'anneal', whose bound often proves its answer optimal, or 'milp'."
+        )
+    if not k:
+        return problem.close(run, sites[:0])
+    forbidden = instance.penalty
+    by_site = np.ascontiguousarray(instance.weighted(instance.space.matrix()[:, sites]).T)
+    choice, nearest = np.arange(k), np.tile(instance.fallback, (k + 1, 1))
+    costs, best = np.empty(int(np.clip(3e7 // clients, 1, 2**20))), choice.copy()
+    # The range is not known until the end, so the bins are many and cover all that is possible.
+    low, high = by_site.min(axis=0).sum(), np.where(by_site < forbidden, by_site, 0).max(axis=0).sum()
+    width, counts, done = (high - low) / 2**16 or 1.0, np.zeros(2**16 + 1, np.int64), 0
+    while choice[0] >= 0 and (not done or clock() < run.deadline):
+        priced = costs[: _enumerate(by_site, choice, nearest, costs, best)]
+        places = ((priced[priced < forbidden] - low) / width).clip(0, 2**16).astype(np.int64)
+        counts, done = counts + np.bincount(places, minlength=len(counts)), done + len(priced)
+        if run.best is None or priced.min() < run.best.cost:
+            run.offer(problem.placed(sites[best]))
+        run.report(done / choices)
+    if counts.any():
+        first, last = np.flatnonzero(counts)[[0, -1]]
+        starts = np.arange(first, last + 1, -(-(last + 1 - first) // _BINS))
+        edges = low + width * np.append(starts, last + 1)
+        run.details["histogram"] = np.add.reduceat(counts, starts), edges
+    if choice[0] < 0 and run.best is not None:
+        run.bound = run.best.cost
+    return None
+
+
+def milp(problem: "KMedian", run: Run) -> None:
+    """Solve the textbook integer program with HiGHS."""
+    from scipy.optimize import Bounds, LinearConstraint
+    from scipy.optimize import milp as solve_milp
+
+    clients, sites = problem.space.shape
+    if clients * sites > MOST_MILP_PAIRS:
+        raise InputError(
+            f"The integer program would have {clients * sites:,} variables; the limit is "
+            f"{MOST_MILP_PAIRS:,}. Use the method 'anneal'."
+        )
+    client, site = np.nonzero(problem.allowed)
+    pairs, costs, loaded = np.arange(len(client)), problem.costs[client, site], problem.capacities is not None
+
+    def of_pairs(values: np.ndarray, rows: np.ndarray, count: int) -> sparse.csr_array:
+        return sparse.csr_array((values, (rows, pairs)), shape=(count, len(pairs)))
+
+    ones = np.ones(len(pairs))
+    blocks = [
+        [of_pairs(ones, client, clients), None],
+        [None, sparse.csr_array(np.ones((1, sites)))],
+        [sparse.eye_array(len(pairs)), -of_pairs(ones, site, sites).T],
+    ]
+    if problem.capacities is not None:
+        unit = problem.demands.mean() or 1.0
+        room = problem.capacities.clip(0, problem.demands.sum()) / unit
+        blocks.append([of_pairs(problem.demands[client] / unit, site, sites), -sparse.diags_array(room)])
+    matrix, equal = sparse.block_array(blocks, format="csr"), np.append(np.ones(clients), problem.k)
+    rest = matrix.shape[0] - len(equal)
+    # HiGHS's tolerances are absolute, so costs are brought to a size that they suit.
+    scale = 1e3 / (costs.mean() or 1.0)
+    found = in_background(
+        solve_milp,
+        np.append(scale * costs, np.zeros(sites)),
+        integrality=np.append(loaded * ones, np.ones(sites)),
+        bounds=Bounds(np.append(0 * ones, np.isin(np.arange(sites), problem.open_sites)), 1),
+        constraints=LinearConstraint(
+            matrix, np.append(equal, [-np.inf] * rest), np.append(equal, [0] * rest)
+        ),
+        options={"mip_rel_gap": 0} | ({"time_limit": max(run.deadline - clock(), 1e-3)} if run.timed else {}),
+    )
+    if found.x is None:
+        run.diagnosis = (
+            "HiGHS proved that no solution meets the constraints. Raise k or the capacities."
+            if found.status == 2
+            else "HiGHS found no solution in time. Allow more, or use the method 'anneal'."
+        )
+        return
+    assignment = site[found.x[pairs] > 0.5] if loaded else None
+    if run.offer(problem.place(np.flatnonzero(found.x[len(pairs) :] > 0.5), assignment)):
+        proven = (found.mip_dual_bound or 0) / scale * (1 - 1e-9)
+        run.bound = run.best.cost if found.status == 0 else proven if proven > 0 else None
+
+
+def snapped(space: PointSpace, centres: np.ndarray) -> np.ndarray:
+    """Give each centre a site of its own, so that they move as little as possible in all."""
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    tree, count = tree_of(space.sites), 1
+    while True:
+        count = min(2 * count, len(space.sites))
+        lengths, near = tree.query(centres, range(1, count + 1), p=space.metric.norm)
+        starts = np.arange(0, near.size + 1, count)
+        # The matching takes a length of zero for a missing edge.
+        graph = sparse.csr_array((lengths.ravel() + (lengths.max() or 1), near.ravel(), starts))
+        if graph.shape[1] >= len(centres):
+            with suppress(ValueError):  # too few neighbours for a site each
+                return min_weight_full_bipartite_matching(graph)[1]
+
+
+def kmeans(problem: "KMedian", run: Run, restarts: int | None = None) -> None:
+    """Run weighted k-means from several seedings, and snap each result to distinct sites.
+
+    SciPy's k-means takes no weights, so Lloyd's step is spelt out.
+    """
+    space, rng = problem.plane("kmeans"), np.random.default_rng(run.seed)
+    weights = problem.weights + 1e-12 * (problem.weights.mean() or 1)
+    default = math.inf if run.timed else int(np.clip(300_000 // problem.num_clients, 3, 50))
+    for _ in run.repeats(default if restarts is None else whole_number("restarts", restarts)):
+        centres, groups = space.sites[problem.instance.seeded(rng)], None
+        for _ in range(_LLOYD_STEPS):
+            before, groups = (
+                groups,
+                tree_of(centres).query(space.clients, workers=run.threads if len(weights) > 5000 else 1)[1],
+            )
+            if np.array_equal(before, groups) or clock() >= run.deadline:
+                break
+            totals = np.bincount(groups, weights, problem.k)[:, None]
+            sums = np.column_stack(
+                [np.bincount(groups, weights * axis, problem.k) for axis in space.clients.T]
+            )
+            centres = np.divide(sums, totals, out=centres, where=totals > 0)
+        run.offer(problem.place(snapped(space, centres)))
+
+
+def guess(problem: "KMedian", run: Run, guesses: int | None = None) -> None:
+    """Keep the best of uniformly drawn choices of medians."""
+    problem.require("random", "open_sites", "max_distance")
+    rng = np.random.default_rng(run.seed)
+    default = math.inf if run.timed else int(np.clip(3_000_000 // problem.num_clients, 10, 1000))
+    left = default if guesses is None else whole_number("guesses", guesses)
+    at_once = max(1, 20_000 // problem.num_clients)
+    for done in run.repeats(left / at_once):
+        choices, costs = problem.random_choices(int(min(at_once, left - done * at_once)), rng)
+        run.offer(problem.placed(choices[costs.argmin()]))

@@ -1,0 +1,94 @@
+"""K-median's methods that need no QUBO, and the bound that goes with any result."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from qubo_place.kmedian import baselines
+from qubo_place.kmedian.annealing import MedianSearch, default_work, search_medians
+from qubo_place.kmedian.bound import Bound
+from qubo_place.kmedian.capacitated import anneal_loaded
+from qubo_place.kmedian.continuous import continuous
+from qubo_place.runs import Method, Run
+from samplers.compiler import clock
+
+if TYPE_CHECKING:
+    from qubo_place.kmedian.problem import KMedian, Placement
+
+# Visits to a pair, in one call between the rounds of a search and in the last call.
+_VISITS_BETWEEN, _LAST_VISITS = 1e6, 1e8
+# Under capacities, clients are sent farther than their nearest medians suggest.
+_WIDER_CAPS = 1.5
+
+
+def _unloaded(problem: "KMedian", seed: int, threads: int, deadline: float) -> MedianSearch:
+    """Run one round of the search without capacities. The deadline only cuts it short."""
+    run = Run(seed, threads, clock(), deadline, timed=False)
+    return search_medians(problem.instance, run, lambda medians: medians, default_work(problem.instance) / 50)
+
+
+def anneal(problem: "KMedian", run: Run) -> None:
+    """Anneal the medians, and under capacities the assignment too."""
+    instance = problem.instance
+    if problem.capacities is None and instance.is_trivial:
+        return problem.close(run, instance.candidates[: instance.k])
+    if problem.capacities is None:
+        search_medians(instance, run, lambda medians: problem.placed(medians.sites), default_work(instance))
+        if run.bound:  # the search has made its own
+            run.prover = lambda *_: None
+        if run.best is None and problem.covering is not None:
+            run.offer(problem.improve(problem.covering, run.deadline))
+    else:
+        free = instance.candidates[: instance.k]
+        if not instance.is_trivial:
+            free = _unloaded(problem, run.seed, run.threads, (3 * clock() + run.deadline) / 4).medians
+        anneal_loaded(problem, run, np.append(problem.open_sites, free))
+    if run.best is None:
+        run.diagnosis = (
+            "No solution was found that serves every client within the limits, and there may be none. "
+            "Raise k or loosen them, allow more time, or let the method 'milp' decide."
+        )
+    return None
+
+
+class Prover:
+    """Bounds the optimum from below. It aims at a solution of its own, so a poor answer costs it nothing."""
+
+    def __init__(self, problem: "KMedian") -> None:
+        self._problem = problem
+        self._search: MedianSearch | None = None
+        self._bound: Any = None
+
+    def __call__(self, solution: "Placement", deadline: float, last: bool) -> float:
+        problem, instance, loaded = (
+            self._problem,
+            self._problem.instance,
+            self._problem.capacities is not None,
+        )
+        if instance.is_trivial or (self._search is None and clock() >= deadline):
+            nearest = instance.served(instance.candidates if instance.k else instance.candidates[:0])
+            return min(solution.cost, float(nearest.sum()) * (1 + 1e-12 * instance.is_trivial))
+        if self._search is None:
+            self._search = search = _unloaded(problem, 0, 1, (clock() + deadline) / 2)
+            self._bound = search.bound
+            if loaded:
+                search.floor = np.minimum(_WIDER_CAPS * search.pairs().caps, instance.fallback)
+                search.relist()
+                loads = problem.demands[instance.order], np.array(problem.capacities)
+                self._bound = Bound(instance, search.bound.prices, loads)
+                self._bound.value = search.bound.value
+        search, bound = self._search, self._bound
+        aim = solution.cost if loaded else min(solution.cost, search.cost)
+        if bound.against(aim) < aim and clock() < deadline and (last or search.complete):
+            search.tighten(bound, aim, _LAST_VISITS if last else _VISITS_BETWEEN, deadline)
+        return bound.against(solution.cost)
+
+
+METHODS = {
+    "anneal": Method(anneal),
+    "continuous": Method(continuous, polished=True),
+    "exhaustive": Method(baselines.exhaustive),
+    "milp": Method(baselines.milp),
+    "kmeans": Method(baselines.kmeans),
+    "random": Method(baselines.guess),
+}

@@ -1,0 +1,1 @@
+"""Quadratic assignment: a QUBO, and swap annealing."""

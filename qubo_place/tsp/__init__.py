@@ -1,0 +1,1 @@
+"""The travelling salesman: a QUBO, an annealer, and the elastic ring."""

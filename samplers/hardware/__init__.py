@@ -1,0 +1,1 @@
+"""Annealing hardware: chips, embeddings, a classical rehearsal, and the real machine."""
