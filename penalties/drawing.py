@@ -44,7 +44,7 @@ class Draw:
 
     @property
     def most_calls(self) -> float:
-        """How often the sampler may be called. One whose calls cost money states a limit."""
+        """How often the sampler may still be called. One whose calls cost money states a limit."""
         return getattr(self.sampler, "most_calls", math.inf)
 
     @property
@@ -98,7 +98,8 @@ class Draw:
         self, bqm: dimod.BinaryQuadraticModel, settings: dict[str, Any], deadline: float
     ) -> dimod.SampleSet:
         """Keep a sampler that has no time limit to one, by asking for as many reads as will fit."""
-        parts, left, seeds = [], settings["num_reads"], np.random.default_rng(settings.get("seed"))
+        parts: list[dimod.SampleSet] = []
+        left, seeds = settings["num_reads"], np.random.default_rng(settings.get("seed"))
         while left:
             began = self.clock()
             fitting = 1.0 if self._seconds_a_read is None else (deadline - began) / self._seconds_a_read

@@ -137,7 +137,7 @@ def search(
             on_round(findings.history[-1])
         # What cannot be cut short is not begun unless it can end in time.
         out_of_time = clock() + proposed - began + draw.shortest(drawn) + spent[2] >= budget.deadline
-        if len(findings.history) >= min(budget.rounds, draw.most_calls) or budget.satisfied() or out_of_time:
+        if len(findings.history) >= budget.rounds or not draw.most_calls or budget.satisfied() or out_of_time:
             return
         began = clock()
         multipliers = model.complete(proposals.send(feedback))

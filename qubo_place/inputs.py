@@ -63,7 +63,10 @@ class Network:
 
     @classmethod
     def of(cls, graph: Any, attribute: str | None, lowest: float = -np.inf) -> "Network":
-        """Read a networkx graph. Edges count 1 if ``attribute`` is None, or ``"weight"`` and none has that."""
+        """Read a networkx graph.
+
+        Edges count 1 if ``attribute`` is None, or ``"weight"`` and none has that.
+        """
         if isinstance(graph, Network):
             return graph
         if not hasattr(graph, "edges"):

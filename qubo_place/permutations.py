@@ -95,7 +95,7 @@ def _learn_prices(model: PermutationModel, start: Multipliers) -> Proposals:
     for number in count():
         proposal = Multipliers(
             dict.fromkeys(names, weight),
-            dict(zip(names, prices, strict=True)),
+            dict(zip(names, prices, strict=True)) if n > 1 else {},  # one item's two rows are merged
             shaping=start.shaping or shaping,
             beta_range=(1 / (_HOT * weight), 1 / (_COLD * weight)),
         )

@@ -23,7 +23,10 @@ Prover = Callable[[Any, float, bool], float | None]
 
 
 class Problem(ABC):
-    """A problem that can be written as a QUBO, and may have methods of its own. Its solutions have a ``cost``."""
+    """A problem that can be written as a QUBO, and may have methods of its own.
+
+    Its solutions have a ``cost``.
+    """
 
     name: ClassVar[str]
     title: ClassVar[str]
@@ -60,7 +63,7 @@ class Problem(ABC):
         digest = hashlib.sha256(self.name.encode())
         for item in self.defining_data():
             if isinstance(item, np.ndarray):
-                digest.update(np.ascontiguousarray(item, np.float64))
+                digest.update(np.ascontiguousarray(item, np.float64).data)
             digest.update(repr(getattr(item, "shape", None) or item).encode())
         return digest.hexdigest()
 
@@ -81,7 +84,9 @@ class Problem(ABC):
         return self.formulate(method)
 
     def choose_formulation(self, for_hardware: bool = False) -> str:
-        """Pick the QUBO method for ``"auto"``: the best, or for hardware the one with the fewest variables."""
+        """Pick the QUBO method for ``"auto"``: the best, or for hardware the one with the fewest
+        variables.
+        """
         return next(iter(self.formulations))
 
     def suits_qubo(self) -> bool:

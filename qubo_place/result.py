@@ -63,21 +63,21 @@ class Result:
     @property
     def sampler(self) -> str | None:
         """The sampler's name. This and the next six are None, or empty, unless the method is a QUBO."""
-        return self._search and self._search.sampler_name
+        return self._search.sampler_name if self._search else None
 
     @property
     def model(self) -> Any:
-        return self._search and self._search.model
+        return self._search.model if self._search else None
 
     @property
     def multipliers(self) -> Multipliers | None:
         """Those of the round with the best feasible sample, or else of the last round."""
-        return self._search and self._search.findings.multipliers
+        return self._search.findings.multipliers if self._search else None
 
     @property
     def sampleset(self) -> dimod.SampleSet | None:
         """That round's samples. ``model.to_bqm(multipliers)`` rebuilds its BQM."""
-        return self._search and self._search.findings.sampleset
+        return self._search.findings.sampleset if self._search else None
 
     @property
     def history(self) -> list[Round]:
@@ -87,12 +87,12 @@ class Result:
     @property
     def sampled_solution(self) -> Any:
         """The best feasible sample exactly as the sampler drew it."""
-        return self._search and self.raw_solution
+        return self.raw_solution if self._search else None
 
     @property
     def failure(self) -> str | None:
         """What went wrong, if a sampler call failed and ended the search."""
-        return self._search and self._search.findings.failure
+        return self._search.findings.failure if self._search else None
 
     @property
     def raw_cost(self) -> float | None:

@@ -148,7 +148,10 @@ def tree_of(points: np.ndarray, leaf: int = 16) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class PointSpace(Space):
-    """``clients`` and ``sites`` are in the metric's own coordinates. Runs of close clients end at ``ends``."""
+    """``clients`` and ``sites`` are in the metric's own coordinates.
+
+    Runs of close clients end at ``ends``.
+    """
 
     clients: np.ndarray
     sites: np.ndarray

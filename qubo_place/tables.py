@@ -47,4 +47,5 @@ def as_html(rows: Rows, caption: str = "", header: bool = True) -> str:
         for at, row in enumerate(rows)
     )
     # These classes keep MathJax from reading dollar signs in names as mathematics.
-    return f'<table class="tex2jax_ignore mathjax_ignore"><caption>{html.escape(caption)}</caption>{body}</table>'
+    opening = '<table class="tex2jax_ignore mathjax_ignore">'
+    return f"{opening}<caption>{html.escape(caption)}</caption>{body}</table>"

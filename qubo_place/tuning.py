@@ -58,7 +58,10 @@ class Tuning:
         ]
 
     def cells(self, most: int = 25) -> list[list[str]]:
-        """Return a header and rows for people. A long search is thinned to about ``most``, and its best round."""
+        """Return a header and rows for people.
+
+        A long search is thinned to about ``most``, and its best round.
+        """
         rows = self.rows()
         best = next(
             (row for row in rows if row["cost"] is not None and row["cost"] == rows[-1]["best cost"]), None

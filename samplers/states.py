@@ -214,7 +214,7 @@ class _Pilot:
 
     def span(self, starts: Sequence[Any], budget: int, contraction: float) -> Span:
         """Cool linearly from where walks are free, and then quickly to where they are frozen."""
-        loose, uphill, last_uphill = [], [], []
+        loose, uphill, last_uphill = list[float](), list[float](), list[float]()
         probes = int(np.clip(budget // (8 * _PILOTS), 3, 25))
         for state in list(starts[:_PILOTS]) * (_PILOTS // len(starts[:_PILOTS])):
             level = self.landscape.begin(state)[1][0]

@@ -56,6 +56,6 @@ def test_commands_run_in_order(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     for command in COMMAND.findall(page.read_text("utf-8")):
-        # One needs a cluster and one a paid machine. Tests of their own stand in for those.
-        if "--scheduler" not in command and "dwave" not in command:
+        # These need a cluster, a paid machine or a GPU. Tests of their own stand in for them.
+        if not re.search("--scheduler|dwave|cuda", command):
             assert main(shlex.split(command, comments=True)) == 0, command

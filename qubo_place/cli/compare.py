@@ -86,7 +86,10 @@ def _plot(comparison: Any, path: Path) -> None:
 @click.option("--plot", type=shared.OUTPUT, help="Plot the first problem's comparison.")
 @work.report_option
 def compare(seed: int, runs: Path, **options: Any) -> int:
-    """Compare samplers and methods, with equal time and cores. A reading option goes to the files that take it."""
+    """Compare samplers and methods, with equal time and cores.
+
+    A reading option goes to the files that take it.
+    """
     outputs = [
         work.Output(options["out"], TABLE_SUFFIXES, lambda comparison, path: comparison.save(path)),
         work.Output(options["plot"], PLOT_SUFFIXES, _plot),

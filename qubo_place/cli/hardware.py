@@ -14,7 +14,7 @@ from qubo_place.formats.output import PLOT_SUFFIXES
 _EMBEDDING: shared.Table = {
     "--method": {"help": "A QUBO method.  [default: the one with the fewest variables]"},
     "--topology": {
-        "help": "pegasus, zephyr, chimera, a size such as P6, or a chip's properties as .json.  [default: pegasus]"
+        "help": "pegasus, zephyr, chimera, a size such as P6, or a chip's .json.  [default: pegasus]"
     },
     "--multipliers": {"metavar": "SPEC", "help": "As for solve.  [default: where a search starts]"},
     "--chain-strength": {"type": float, "help": "In the model's units.  [default: where a search starts]"},
@@ -33,7 +33,10 @@ _EMBEDDING: shared.Table = {
 @click.option("--save", type=shared.OUTPUT, help="Write the embedding as .json, for --option embedding=FILE.")
 @click.option("--plot", type=shared.OUTPUT, help="Draw the chains on the chip.")
 def embed(save: Path | None, plot: Path | None, **options: Any) -> int:
-    """Say whether a problem fits an annealing chip, and what precision it needs. Status 1 means that it does not."""
+    """Say whether a problem fits an annealing chip, and what precision it needs.
+
+    Status 1 means that it does not.
+    """
     from qubo_place.plots.embedding import plot_embedding
 
     outputs = [

@@ -173,7 +173,8 @@ class Comparison:
             ]
             cells = [
                 (row["seconds"], ".2f"), *((share, ".0%") for share in shares), (row["cores_used"], ".1f"),
-                (row["compiling_seconds"], ".1f"), (row["reads"], ",.0f"), *((row[key], ".0%") for key in families),
+                (row["compiling_seconds"], ".1f"), (row["reads"], ",.0f"),
+                *((row[key], ".0%") for key in families),
             ]  # fmt: skip
             effort.append(
                 [row["entry"], *("-" if value is None else format(value, style) for value, style in cells)]

@@ -84,15 +84,16 @@ class Bench:
         """Run one entry on one seed."""
         number, seed = task
         entry, compiled = self.entries[number], compile_seconds()
-        arguments = {**self.common, **entry.arguments}
+        arguments: dict[str, Any] = {**self.common, **entry.arguments}
         if number not in self.warm and not entry.paid and arguments["time_limit"] is not None:
             # Imports and cached tables would otherwise be charged to an entry's first seed.
             self.warm |= {number}
+            brief: dict[str, Any] = {"time_limit": min(0.05, arguments["time_limit"])}
             solve(
                 self.problem,
                 entry.method,
                 seed=seed,
-                **arguments | {"time_limit": min(0.05, arguments["time_limit"])},
+                **arguments | brief,
             )
         began, used = time.perf_counter(), time.process_time()
         result = solve(self.problem, entry.method, seed=seed, **arguments)

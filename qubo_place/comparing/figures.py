@@ -66,7 +66,10 @@ def _mean(values: Iterable[float | None]) -> float | None:
 
 
 def summarise(records: Sequence[Record], reference: Reference, sign: int, tolerance: float) -> dict[str, Any]:
-    """Return one entry's figures. A run that failed counts as one that found nothing; infinity becomes None."""
+    """Return one entry's figures.
+
+    A run that failed counts as one that found nothing; infinity becomes None.
+    """
     done = [record for record in records if record["error"] is None]
     row: dict[str, Any] = {"runs": len(records), "failed": len(records) - len(done)}
     row |= {"reference": reference.value, "reference_kind": reference.kind}

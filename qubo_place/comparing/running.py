@@ -89,8 +89,8 @@ def compare(
         for name, problem in _labelled(problems, lambda p: as_problem(p).name).items()
     }
     seeds = _seeds(seeds)
-    sizes = {"rounds": rounds, "num_reads": num_reads, "num_sweeps": num_sweeps}
-    sizes = {name: whole_number(name, size) for name, size in sizes.items() if size is not None}
+    asked = {"rounds": rounds, "num_reads": num_reads, "num_sweeps": num_sweeps}
+    sizes = {name: whole_number(name, size) for name, size in asked.items() if size is not None}
     time_limit = between("time_limit", time_limit) if time_limit is not None else None if sizes else 1.0
     usual = _WORK_LIMITED_TIMEOUT if time_limit is None else 3 * time_limit + 10
     timeout = usual if timeout is None else between("timeout", timeout)

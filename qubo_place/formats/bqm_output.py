@@ -38,7 +38,8 @@ def _dimod(bqm: dimod.BinaryQuadraticModel) -> bytes:
 
 def _qbsolv(bqm: dimod.BinaryQuadraticModel) -> bytes:
     size = bqm.num_variables
-    return f"c offset {float(bqm.offset)!r}\np qubo 0 {size} {size} {bqm.num_interactions}\n{_lines(bqm)}".encode()
+    head = f"c offset {float(bqm.offset)!r}\np qubo 0 {size} {size} {bqm.num_interactions}\n"
+    return (head + _lines(bqm)).encode()
 
 
 def _coo(bqm: dimod.BinaryQuadraticModel) -> bytes:

@@ -23,7 +23,10 @@ _WEIGHTS = ("weight", "length", "distance", "cost", "w")
 
 
 def read(path: Path, decimal: str | None = None, sheet: str | None = None) -> Network:
-    """Nodes keep their names, in the order in which they first occur. Lines that start with # are comments."""
+    """Nodes keep their names, in the order in which they first occur.
+
+    Lines that start with # are comments.
+    """
     rows, delimiter, note = read_rows(path, sheet, comment="#")
     if not rows:
         raise InputError(f"{path} holds no edges.")

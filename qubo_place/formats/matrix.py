@@ -125,7 +125,8 @@ def _per_id(table: Table, column: int, codes: np.ndarray, count: int) -> Column:
     def values_of(name: str) -> tuple[np.ndarray, str]:
         values, spelt = table.amounts([])(name)
         each = np.full(count, np.nan)
-        each[codes[::-1]] = values[::-1]
+        known, first = np.unique(codes, return_index=True)
+        each[known] = values[first]
         table.refuse(
             table.column(name),
             each[codes] != values,
@@ -181,21 +182,24 @@ def _long(table: Table, client: int, site: int, distance: int) -> Places:
         np.array([place[name] for name in names]) for place, names in zip(places, texts, strict=True)
     )
     distances = np.full((len(ids[0]), len(ids[1])), np.nan)
-    distances[rows[::-1], columns[::-1]] = values[::-1]
+    cells, first = np.unique(rows * len(ids[1]) + columns, return_index=True)
+    distances.flat[cells] = values[first]
     table.refuse(
         distance, distances[rows, columns] != values, "an earlier row gives this pair another distance"
     )
-    origin = f"column {table.header[distance]}, with clients in {table.header[client]} and sites in {table.header[site]}{table.note}"
+    names = [table.header[at] for at in (distance, client, site)]
+    origin = "column {}, with clients in {} and sites in {}".format(*names) + table.note
     if one_set and not _CLIENT.search(plain(table.header[client])):
         if np.isnan(distances[columns, rows][rows != columns]).all():
             distances, origin = np.fmin(distances, distances.T), f"{origin}, and the same back"
         np.fill_diagonal(distances, np.nan_to_num(distances.diagonal(), posinf=np.inf))
-    if missing := np.isnan(distances).sum():
+    if missing := int(np.isnan(distances).sum()):
         distances[np.isnan(distances)] = np.inf
         origin += f"; {missing:,} missing pair{'s' * (missing != 1)} forbidden"
     return Places(
         origin,
-        *ids,
+        ids[0],
+        ids[1],
         distances=distances,
         client_column=_per_id(table, client, rows, len(ids[0])),
         site_column=_per_id(table, site, columns, len(ids[1])),

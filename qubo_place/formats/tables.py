@@ -240,7 +240,9 @@ def read_table(
     sheet: str | None = None,
     numeric: bool = True,
 ) -> Table:
-    """Read delimited text, a workbook or GeoJSON. Only titles above the header and empty rows are passed over.
+    """Read delimited text, a workbook or GeoJSON.
+
+    Only titles above the header and empty rows are passed over.
 
     A ``known`` column name, in its `plain` form, tells the header from a title. Unless it must be
     ``numeric``, a table may be all words, under a header in its first row.

@@ -31,7 +31,8 @@ def read_json(path: Path, kind: str = "JSON", version: int | None = None) -> Any
         raise InputError(
             f"{path} is not {kind}."
             if found is None
-            else f"{path} has format version {found!r}, and this release reads version {version}. Upgrade qubo-place."
+            else f"{path} has format version {found!r}, and this release reads version {version}. "
+            "Upgrade qubo-place."
         )
     return data
 

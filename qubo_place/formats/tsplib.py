@@ -12,7 +12,8 @@ from qubo_place.spaces import check_points, check_size
 
 _METRICS = {
     "EUC_2D": "round", "EUC_3D": "round", "CEIL_2D": "ceil", "ATT": "att", "GEO": "geo",
-    "MAN_2D": "round-cityblock", "MAN_3D": "round-cityblock", "MAX_2D": "round-chebyshev", "MAX_3D": "round-chebyshev",
+    "MAN_2D": "round-cityblock", "MAN_3D": "round-cityblock",
+    "MAX_2D": "round-chebyshev", "MAX_3D": "round-chebyshev",
 }  # fmt: skip
 _TRIANGLE = re.compile("(UPPER|LOWER)(_DIAG)?_(ROW|COL)")
 _KEYWORD = re.compile(r"\s*([A-Za-z_]+)\s*:?\s*(.*?)\s*")

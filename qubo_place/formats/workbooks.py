@@ -12,7 +12,7 @@ def read_sheet(path: Path, sheet: str | None) -> tuple[list[list[Any]], str]:
     """Return a sheet's cells, by default the first with a number, and its name if there are others."""
     try:
         with path.open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file)
+            workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
         names = [
             name for name in workbook.sheet_names if sheet is None or name.casefold() == sheet.casefold()
         ]

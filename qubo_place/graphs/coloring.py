@@ -36,7 +36,7 @@ class Coloring(GraphProblem):
                 "colour can satisfy."
             )
         tails, heads = np.unique(np.sort([network.tails, network.heads], axis=0), axis=1)
-        super().__init__(replace(network, tails=tails, heads=heads, weights=np.ones(len(tails))), k, None)
+        super().__init__(replace(network, tails=tails, heads=heads, weights=np.ones(len(tails))), k)
 
     def task(self) -> str:
         return f"{self.k}-colouring"

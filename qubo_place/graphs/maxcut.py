@@ -1,7 +1,5 @@
 """Max-cut."""
 
-from typing import Any
-
 from qubo_place.graphs.problem import GraphProblem
 
 
@@ -19,9 +17,6 @@ class MaxCut(GraphProblem):
 
     name, title, label = "maxcut", "Max-cut", "side"
     maximizing = True
-
-    def __init__(self, graph: Any, k: int = 2, *, weight: str | None = "weight") -> None:
-        super().__init__(graph, k, weight)
 
     def task(self) -> str:
         return "max-cut" if self.k == 2 else f"max-{self.k}-cut"

@@ -26,7 +26,8 @@ _TRACKS, _MOVES = 4, 2e7
 
 
 class Partition(GraphProblem):
-    """Split a networkx graph's nodes into ``k`` parts, whose sizes differ by at most one, and cut the least weight.
+    """Split a networkx graph's nodes into ``k`` parts, whose sizes differ by at most one, and cut
+    the least weight.
 
     ``weight`` is as for `MaxCut`.
 
@@ -40,7 +41,7 @@ class Partition(GraphProblem):
     name, title, label = "partition", "Balanced partition", "part"
 
     def __init__(self, graph: Any, k: int = 2, *, weight: str | None = "weight") -> None:
-        super().__init__(graph, k, weight)
+        super().__init__(graph, k, weight=weight)
         if self.k > self.size:
             raise InputError(f"k must be between 1 and the number of nodes ({self.size}), got {k}.")
 
@@ -91,8 +92,8 @@ def _move(graph: Any, labels: np.ndarray, shared: np.ndarray, node: int, label: 
 
 @hot_kernel
 def _sweeps(
-    graph: Any, labels: np.ndarray, shared: np.ndarray, waiting: np.ndarray, betas: np.ndarray, stream: np.ndarray,
-    levels: np.ndarray, best: np.ndarray,
+    graph: Any, labels: np.ndarray, shared: np.ndarray, waiting: np.ndarray, betas: np.ndarray,
+    stream: np.ndarray, levels: np.ndarray, best: np.ndarray,
 ) -> int:  # fmt: skip
     """Offer each node a neighbour's part, in exchange for the node that waits to come the other way.
 
@@ -166,7 +167,10 @@ class _Exchanges(Tracks):
 def _anneal(
     problem: Partition, run: Run, num_sweeps: int | None = None, cooling: Cooling | None = None
 ) -> None:
-    """Anneal exchanges of two nodes, which keep the parts even. Half the tracks start from a breadth-first order."""
+    """Anneal exchanges of two nodes, which keep the parts even.
+
+    Half the tracks start from a breadth-first order.
+    """
     from scipy.sparse.csgraph import reverse_cuthill_mckee
 
     banded = (

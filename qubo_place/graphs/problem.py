@@ -34,14 +34,17 @@ class Labelling:
 
 
 class GraphProblem(Problem):
-    """Directions are ignored, parallel edges add up, and loops are left out. Indices follow ``graph.nodes``."""
+    """Directions are ignored, parallel edges add up, and loops are left out.
+
+    Indices follow ``graph.nodes``.
+    """
 
     table_format = "edges"
     label: ClassVar[str]
     #: Whether the cost counts the edges between labels, or else those within one.
     counts_cut: ClassVar[bool] = True
 
-    def __init__(self, graph: Any, k: int, weight: str | None) -> None:
+    def __init__(self, graph: Any, k: int = 2, *, weight: str | None = "weight") -> None:
         self.network = network = Network.of(graph, weight)
         self.names: Sequence[Hashable] = network.names
         self.size, self.k = len(self.names), whole_number("k", k)
@@ -56,7 +59,7 @@ class GraphProblem(Problem):
     def from_input(cls, found: Any, k: int | None = None) -> "GraphProblem":
         if not isinstance(found, Network):
             raise InputError(f"The problem {cls.name} needs a graph, and this file holds points.")
-        return cls(found, **({} if k is None else {"k": k}))  # type: ignore[call-arg]
+        return cls(found) if k is None else cls(found, k)
 
     @cached_property
     def adjacency(self) -> Any:

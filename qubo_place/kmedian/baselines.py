@@ -184,7 +184,7 @@ def kmeans(problem: "KMedian", run: Run, restarts: int | None = None) -> None:
     weights = problem.weights + 1e-12 * (problem.weights.mean() or 1)
     default = math.inf if run.timed else int(np.clip(300_000 // problem.num_clients, 3, 50))
     for _ in run.repeats(default if restarts is None else whole_number("restarts", restarts)):
-        centres, groups = space.sites[problem.instance.seeded(rng)], None
+        centres, groups = space.sites[problem.instance.seeded(rng)], np.empty(0, int)
         for _ in range(_LLOYD_STEPS):
             before, groups = (
                 groups,

@@ -128,7 +128,7 @@ def _add_savings(
 
 
 @inline
-def _price_site(ascent: _Ascent, rows: Any, demands: np.ndarray, room: np.ndarray, site: int) -> int:
+def _price_site(ascent: _Ascent, rows: Any, demands: np.ndarray, room: np.ndarray, site: int) -> Any:
     starts, clients, costs = rows
     worth = 0.0
     if not len(room):

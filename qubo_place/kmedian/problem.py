@@ -222,12 +222,9 @@ class KMedian(Problem):
             sites, site_names = rules.grid_around(places.points)
         elif sites is None and places.distances is None:
             site_names = places.names
-        count = (
-            places.distances.shape[1]
-            if places.distances is not None
-            else len(places.points if sites is None else sites)
-        )  # type: ignore[arg-type]
-        options = {
+        listed: Any = places.points if sites is None else sites
+        count = len(listed) if places.distances is None else places.distances.shape[1]
+        options: dict[str, Any] = {
             "weights": weights,
             "client_names": places.names,
             "site_names": site_names,

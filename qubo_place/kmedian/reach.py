@@ -9,7 +9,8 @@ _SECONDS_TO_DECIDE = 5.0
 
 
 def covering_sites(allowed: np.ndarray, k: int, already_open: int) -> np.ndarray | None:
-    """Return sites that reach every client and make at most ``k`` with those already open, or None if none were found in a few seconds.
+    """Return sites that reach every client and make at most ``k`` with those already open, or None
+    if none were found in a few seconds.
 
     Raises `InputError` if it is proven that there are none.
     """

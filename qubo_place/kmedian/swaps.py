@@ -107,7 +107,7 @@ def _sweeps(
             leaving, loss = cheapest, losses[cheapest]
             few = k < np.int64(starts[site + 1] - starts[site])
             for at in range(np.uint64(0) if few else starts[site], np.uint64(k) if few else starts[site + 1]):
-                slot = np.int64(at) if few else np.int64(state.ranks[clients[at], 0])
+                slot = int(np.int64(at) if few else np.int64(state.ranks[clients[at], 0]))
                 if losses[slot] - relief[slot] < loss and slot != k:
                     leaving, loss = slot, losses[slot] - relief[slot]
                 relief[slot] = 0

@@ -62,8 +62,8 @@ def draw_labelling(problem: "GraphProblem", solution: "Labelling", ax: Any) -> N
         linewidths=0.6 * named,
         zorder=3,
     )
-    for name, place in zip(problem.names, places, strict=True) if named else ():
-        ax.annotate(literal(name), place, ha="center", va="center", fontsize="small")
+    for node, place in zip(problem.names, places, strict=True) if named else ():
+        ax.annotate(literal(node), place, ha="center", va="center", fontsize="small")
     ax.set(xticks=[], yticks=[])
     ax.margins(0.06)
     for handle in ax.legend(

@@ -31,7 +31,9 @@ def projected(points: np.ndarray, metric: Any) -> np.ndarray:
 
 
 def on_page(problem: Any, ax: Any) -> np.ndarray:
-    """Label the axes for a problem's ``points``, or else its square ``distances``, and return their places."""
+    """Label the axes for a problem's ``points``, or else its square ``distances``, and return their
+    places.
+    """
     points, aspect, labels = problem.points, 1.0, ("x", "y")
     if points is None:
         points, labels = (

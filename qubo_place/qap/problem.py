@@ -39,7 +39,8 @@ class Layout:
 
 
 class QAP(Problem):
-    """Give each facility a location ``p[i]``, so that the sum of ``flows[i, j] * distances[p[i], p[j]]`` is least.
+    """Give each facility a location ``p[i]``, so that the sum of ``flows[i, j] * distances[p[i],
+    p[j]]`` is least.
 
     Both matrices are square and of one size. They need not be symmetric, and their diagonals count.
 
@@ -126,7 +127,10 @@ class QAP(Problem):
         return {".sln": lambda solution: sln_text(solution.assignment, solution.cost)}
 
     def read_solution(self, path: str | os.PathLike[str]) -> Layout:
-        """Some of QAPLIB's files list each location's facility instead. The cost that they state tells which."""
+        """Some of QAPLIB's files list each location's facility instead.
+
+        The cost that they state tells which.
+        """
         from qubo_place.formats.qaplib import read_sln
 
         places, stated = read_sln(Path(path), self.size)
@@ -143,7 +147,9 @@ class QAP(Problem):
 
 
 def _centred(table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Split the entries off the diagonal into a rest with sums of zero, plus a term of the row and of the column."""
+    """Split the entries off the diagonal into a rest with sums of zero, plus a term of the row and
+    of the column.
+    """
     n, off = len(table), ~np.eye(len(table), dtype=bool)
     rows, columns = (table * off).sum(axis=1), (table * off).sum(axis=0)
     if n < 3:

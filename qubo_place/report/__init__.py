@@ -176,7 +176,8 @@ def write_comparison(comparison: "Comparison", path: str | os.PathLike[str]) -> 
         "Runs": comparison.runs,
     }
     sections = [_compared(comparison, name) for name in comparison.problems]
-    method = "Time to solution is one run's time, times the runs needed for 99% success. Costs are recomputed from the samples."
+    method = "Time to solution is one run's time, times the runs needed for 99% success. "
+    method += "Costs are recomputed from the samples."
     sections.append(Section("Method", method, facts=comparison.summary()))
     _write(
         path,

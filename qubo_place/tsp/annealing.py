@@ -31,7 +31,7 @@ def descend(roads: Roads, tour: np.ndarray, deadline: float) -> np.ndarray:
     """Take moves until none gains."""
     route, coldest, stream = _route(tour), np.array([np.inf]), np.zeros(2, np.uint64)
     levels, best = np.array([roads.lengths.sum(), -np.inf]), route.tour[:0]
-    parts, taken = np.array_split(route.tour.copy(), 1 + len(tour) // 5000), len(tour) > 2
+    parts, taken = np.array_split(route.tour.copy(), 1 + len(tour) // 5000), int(len(tour) > 2)
     while taken and clock() < deadline:
         taken = sum(
             sweeps(roads, route, part, coldest, stream, levels, best) for part in parts if clock() < deadline
@@ -41,7 +41,9 @@ def descend(roads: Roads, tour: np.ndarray, deadline: float) -> np.ndarray:
 
 @kernel
 def _nearest_neighbour_tour(near: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """Go to the nearest listed city that is left, or else to the next in an order that keeps close ones together."""
+    """Go to the nearest listed city that is left, or else to the next in an order that keeps close
+    ones together.
+    """
     size = len(order)
     tour, ranks, links = np.empty(size, np.int64), np.empty(size, np.int64), np.empty((size, 2), np.int64)
     for rank in range(size):

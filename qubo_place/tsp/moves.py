@@ -110,7 +110,7 @@ def _beside(route: Route, city: Any, way: int) -> Any:
 
 
 @inline
-def _steps(route: Route, start: Any, end: Any, way: int) -> int:
+def _steps(route: Route, start: Any, end: Any, way: int) -> Any:
     steps = way * (np.int64(route.places[end]) - np.int64(route.places[start]))
     return steps + len(route.tour) if steps < 0 else steps
 
@@ -169,7 +169,7 @@ def _move_from(roads: Roads, route: Route, t1: Any, way: int, limit: float, bits
     for turn in range(reach):
         rank = first + turn - reach * (first + turn >= reach)
         t3 = roads.near[t2, rank]
-        if t3 == t1 or t3 == _beside(route, t2, way):
+        if t3 == t1 or (roads.symmetric and t3 == _beside(route, t2, way)):
             continue
         for side in range(0 if roads.symmetric else 1, 2):
             t4 = _beside(route, t3, way if side else -way)
@@ -185,7 +185,7 @@ def _move_from(roads: Roads, route: Route, t1: Any, way: int, limit: float, bits
                     break
                 t5 = roads.near[t4, second]
                 inside = _steps(route, t2, t5, way) <= span
-                if t5 == t3 or t5 == t1 or (side and not inside):
+                if t5 == t3 or (side and not inside) or t5 == t1:  # noqa: SIM109
                     continue
                 t6 = _beside(route, t5, way if inside else -way)
                 cost = _distance(roads, t6, t1) - _distance(roads, t6, t5) - rest

@@ -117,7 +117,10 @@ class TSP(Problem):
         return self.distances[tours, np.roll(tours, -1, axis=1)].sum(axis=1)
 
     def visit(self, order: Iterable[int]) -> Tour:
-        """Price an order of the cities. It is turned to start at 0, and towards the lower neighbour if it may be."""
+        """Price an order of the cities.
+
+        It is turned to start at 0, and towards the lower neighbour if it may be.
+        """
         tour = checked_permutation("A tour", order, self.size)
         tour = np.roll(tour, -int(tour.argmin()))
         if self.symmetric and tour[-1] < tour[1 % self.size]:

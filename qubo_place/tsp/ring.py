@@ -84,8 +84,8 @@ def _apart(cities: np.ndarray, city: int, nodes: np.ndarray, node: int) -> float
 
 @hot_kernel
 def _pull(
-    cities: np.ndarray, near: np.ndarray, nodes: np.ndarray, winners: np.ndarray, pulls: np.ndarray, steps: int,
-    stream: np.ndarray,
+    cities: np.ndarray, near: np.ndarray, nodes: np.ndarray, winners: np.ndarray, pulls: np.ndarray,
+    steps: int, stream: np.ndarray,
 ) -> None:  # fmt: skip
     """Draw a city, find its nearest node, and pull that and its neighbours by ``pulls``.
 
@@ -188,7 +188,7 @@ def ring(
     schedule = list(
         zip(
             np.diff(ends).tolist(),
-            *(np.geomspace(*pair, len(ends) - 1).tolist() for pair in (rates, radii)),
+            *(np.geomspace(first, last, len(ends) - 1).tolist() for first, last in (rates, radii)),
             strict=True,
         )
     )

@@ -125,5 +125,5 @@ def _working(topology: Any) -> Chip:
     return Chip(
         str(properties.get("chip_id", "the given chip")),
         graph,
-        FAMILIES[lattice["type"]][1] if not limits else limits,
+        limits or FAMILIES[lattice["type"]][1],
     )

@@ -43,7 +43,9 @@ class Program:
 
 
 def default_chain_strength(bqm: dimod.BinaryQuadraticModel) -> float:
-    """Return a first strength, which a search then tunes: a typical spin's pull, were its couplings' signs random."""
+    """Return a first strength, which a search then tunes: a typical spin's pull, were its
+    couplings' signs random.
+    """
     graph = read_graph(bqm)
     torque = math.sqrt((graph.couplings**2).sum() / max(graph.size, 1)) or float(
         np.abs(graph.linear).max(initial=0)

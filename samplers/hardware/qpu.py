@@ -1,5 +1,6 @@
 """A D-Wave machine, within its published limits and a stated number of paid calls."""
 
+import math
 from typing import Any
 
 import dimod
@@ -79,8 +80,11 @@ class QpuSampler(EmbeddingSampler):
         properties = self.qpu.properties
         for name, value in options.items():
             fast = name == "annealing_time" and options.get("fast_anneal")
-            low, high = properties.get("fast_anneal_time_range" if fast else f"{name}_range") or (None, None)
-            if low is not None and isinstance(value, int | float) and not low <= value <= high:
+            low, high = properties.get("fast_anneal_time_range" if fast else f"{name}_range") or (
+                -math.inf,
+                math.inf,
+            )
+            if isinstance(value, int | float) and not low <= value <= high:
                 raise ValueError(f"{self.chip.name} takes {name} from {low} to {high}, got {value}.")
         if properties.get("problem_timing_data") and "problem_run_duration_range" in properties:
             microseconds = self.qpu.solver.estimate_qpu_access_time(qubits, **options)

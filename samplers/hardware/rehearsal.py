@@ -66,7 +66,7 @@ class EmbeddedSampler(EmbeddingSampler):
         """
         self.remove_unknown_kwargs(**kwargs)
         seed, programmed = read_seed(seed), self._programmed(bqm, chain_strength)
-        options = {
+        options: dict[str, Any] = {
             "num_reads": num_reads,
             "num_sweeps": num_sweeps,
             "time_limit": time_limit,

@@ -185,7 +185,7 @@ def test_cities_on_a_point_or_a_line(method, points):
     [
         qp.TSP(matrix(60, 0, True)),
         qp.QAP(matrix(14, 0, True), matrix(14, 1, False)),
-        qp.Partition(graph(70, 0)),
+        qp.Partition(graph(120, 0)),
     ],
     ids=lambda problem: problem.name,
 )

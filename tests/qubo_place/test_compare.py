@@ -86,10 +86,10 @@ def test_a_sampler_without_a_time_limit_is_paced_by_its_reads():
     now = 0.0
 
     class Slow(dimod.RandomSampler):
-        def sample(self, bqm, num_reads, seed):
+        def sample(self, bqm, num_reads):
             nonlocal now
             now += 0.1 * num_reads
-            return super().sample(bqm, num_reads=num_reads, seed=seed)
+            return super().sample(bqm, num_reads=num_reads)
 
     model = qp.formulate(ONES)
     drawn = Draw(Slow(), {"num_reads": 1000}, {}, lambda: now)(model, model.complete(None), 0, 5.0)

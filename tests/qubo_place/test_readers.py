@@ -180,7 +180,8 @@ def test_tsplib_points_become_k_median_with_a_k(read, write):
 def test_qaplib_solutions_may_be_inverted(read, write):
     problem = read(samples.QAPLIB, "a.dat")
     assert problem.read_solution(write("3 80\n2 3 1", "a.sln")).cost == 2 * (9 + 2 * 5 + 3 * 7)
-    assert problem.read_solution(write("3 80\n3,1,2", "b.sln")).assignment.tolist() == [1, 2, 0]
+    problem = qp.QAP([[0, 1, 0], [0, 0, 0], [0, 0, 0]], [[0, 5, 7], [5, 0, 9], [7, 9, 0]])
+    assert problem.read_solution(write("3 9\n3,1,2", "b.sln")).assignment.tolist() == [1, 2, 0]
 
 
 @pytest.mark.parametrize(

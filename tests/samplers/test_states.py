@@ -23,7 +23,7 @@ def weighted(state):
     return 0.5 * (state * np.arange(len(state))).sum()
 
 
-@pytest.mark.parametrize("move", [qp.Swap(), qp.Reverse()], ids=type)
+@pytest.mark.parametrize("move", [qp.Swap(), qp.Reverse()], ids=["swap", "reverse"])
 def test_permutation_moves_find_the_shortest_tour(move):
     result = qp.anneal(
         lambda tour: tour_length(DISTANCES, tour), move, list(range(7)), num_steps=1500, seed=0
@@ -110,7 +110,6 @@ def test_a_move_that_changes_its_argument_harms_neither_the_start_nor_the_best()
         {"restart": True},
         {"beta_range": (0.1, 10)},
     ],
-    ids=str,
 )
 def test_every_schedule_and_rule_applies(options):
     assert (
