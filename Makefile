@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: demo test lint test-browser test-cuda test-install clean
+.PHONY: demo test lint test-browser test-cuda test-install test-oldest clean
 
 demo: $(VENV)/.installed
 	$(BIN)/qubo-place solve examples/points.csv -k 4 --seed 0
@@ -32,6 +32,13 @@ test-install: $(VENV)/.installed
 	$(BIN)/pip install -q --no-deps --target "$$away/site" "$$away"/*.whl; \
 	cp examples/points.csv "$$away"; cd "$$away/site"; \
 	"$(abspath $(BIN))/python" -m qubo_place solve ../points.csv -k 4 --seed 0 | grep 'Cost  *5.366153'
+
+# The lowest versions that pyproject.toml allows, in an environment of their own.
+test-oldest: $(VENV)/.installed
+	$(BIN)/pip install -q uv
+	$(PYTHON) -m venv $(VENV)/oldest
+	$(BIN)/uv pip install -q --python $(VENV)/oldest/bin/python --resolution lowest-direct -e '.[test]'
+	$(VENV)/oldest/bin/pytest -q -n auto --maxprocesses 4
 
 clean:
 	rm -rf $(VENV) .numba_cache

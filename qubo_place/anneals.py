@@ -54,7 +54,7 @@ def anneals(
         )
         deadline = run.deadline - max(wrapping_up, 3 * tracks.work_per_sweep * 1e-9 * fills)
         try:
-            anneal(tracks, Plan(curve, span, None if last else sweeps, deadline=deadline, target=run.target))
+            anneal(tracks, Plan(curve, span, None if last else sweeps, deadline=deadline, target=run.enough))
         except KeyboardInterrupt:
             run.deadline = -np.inf
             yield tracks

@@ -154,7 +154,7 @@ class Result:
                 ("Cost", number(self.cost) + self._origin()),
                 self.problem.describe_solution(self.solution),
             ]
-        if self.gap is not None:
+        if self.gap is not None and self.gap < math.inf:
             lines.append(("Quality", self._quality(self.gap)))
         if self._search:
             feasible = sum(entry.reads * entry.feasible_share for entry in self.history)
@@ -185,8 +185,6 @@ class Result:
     def _quality(self, gap: float) -> str:
         if gap == 0:
             return "optimal, proven"
-        if gap == math.inf:
-            return "unknown: the lower bound is 0"
         percent = math.ceil(1e4 * gap) / 100  # rounded up, so that the claim stays true
         return f"within {percent:g}% of optimal (lower bound {number(self.lower_bound)})"
 

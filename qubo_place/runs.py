@@ -97,6 +97,12 @@ class Run:
         return (self.stop_early and self.proven) or self._meets(self.target)
 
     @property
+    def enough(self) -> float | None:
+        """The energy at which a method may stop: the target or the bound, as a cost to be minimised."""
+        goals = (self.target, self.bound if self.stop_early else None)
+        return max((self.sign * goal for goal in goals if goal is not None), default=None)
+
+    @property
     def over(self) -> bool:
         return self.satisfied or clock() >= self.deadline
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import qubo_place as qp
 from qubo_place.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -19,7 +20,7 @@ COST = r"^Cost +(\S+)"
 PRINTED = {
     "knapsack": (COST, {"230"}),
     "streets": (COST, {"40"}),
-    "wards": (COST, {"2070"}),
+    "wards": (COST, {"2340"}),
     "graphs": (COST, {"12", "5", "0"}),
     "electrifying": (r"^\w+ +(.*)", {"35.627464 km of cable from B5, F8, G4"}),
     "landscape": (r"^(?:4[89]|50) of 50 (tracks)", {"tracks"}),
@@ -59,3 +60,19 @@ def test_commands_run_in_order(page, tmp_path, monkeypatch):
         # These need a cluster, a paid machine or a GPU. Tests of their own stand in for them.
         if not re.search("--scheduler|dwave|cuda", command):
             assert main(shlex.split(command, comments=True)) == 0, command
+
+
+def test_the_api_page_lists_every_public_name():
+    page = (ROOT / "docs" / "api.md").read_text("utf-8")
+    assert [name for name in qp.__all__ if f"`{name}`" not in page] == []
+
+
+@pytest.mark.parametrize("page", ALL_PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", page.read_text("utf-8")):
+        headings = re.findall(
+            r"^#+ (.*)", (page.parent / (file or page.name)).read_text("utf-8"), re.MULTILINE
+        )
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+        ]

@@ -12,7 +12,7 @@ def read_sheet(path: Path, sheet: str | None) -> tuple[list[list[Any]], str]:
     """Return a sheet's cells, by default the first with a number, and its name if there are others."""
     try:
         with path.open("rb") as file:
-            workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            workbook = CalamineWorkbook.from_filelike(file)
         names = [
             name for name in workbook.sheet_names if sheet is None or name.casefold() == sheet.casefold()
         ]
@@ -20,7 +20,10 @@ def read_sheet(path: Path, sheet: str | None) -> tuple[list[list[Any]], str]:
             raise InputError(
                 f"{path} has no sheet {sheet!r}. Its sheets are: {', '.join(workbook.sheet_names)}."
             )
-        sheets = ((name, workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)) for name in names)
+        sheets = (
+            (name, workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False))
+            for name in names
+        )
         name, rows = first = next(sheets)
         while not any(isinstance(cell, int | float) for row in rows for cell in row):
             name, rows = following = next(sheets, first)

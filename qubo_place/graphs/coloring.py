@@ -42,12 +42,13 @@ class Coloring(GraphProblem):
         return f"{self.k}-colouring"
 
     def prover(self) -> Prover:
-        return lambda solution, *_: None if solution.cost else 0.0
+        return lambda *_: 0.0
 
     def describe_solution(self, solution: Labelling) -> tuple[str, str]:
         if solution.cost:
             return (
                 "Colouring",
-                f"not proper: {solution.cost:.0f} edges join equal colours. Raise k, or allow more time.",
+                f"not proper, since the ends of {solution.cost:.0f} of the edges match. Raise k, or "
+                "allow more time.",
             )
         return "Colouring", f"proper, with {solution.labels.max() + 1} colours"

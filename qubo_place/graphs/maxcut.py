@@ -1,5 +1,7 @@
 """Max-cut."""
 
+from typing import Any
+
 from qubo_place.graphs.problem import GraphProblem
 
 
@@ -17,6 +19,11 @@ class MaxCut(GraphProblem):
 
     name, title, label = "maxcut", "Max-cut", "side"
     maximizing = True
+
+    @classmethod
+    def from_input(cls, found: Any) -> GraphProblem:  # type: ignore[override]
+        """Take no ``k``, so that one meant for another file of a comparison leaves this a plain cut."""
+        return super().from_input(found)
 
     def task(self) -> str:
         return "max-cut" if self.k == 2 else f"max-{self.k}-cut"

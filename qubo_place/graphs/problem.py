@@ -13,15 +13,18 @@ from penalties.expressions import Expression
 from penalties.model import Model
 from penalties.penalty_model import PenaltyModel
 from qubo_place.errors import InputError
+from qubo_place.graphs import annealing
 from qubo_place.inputs import Network
 from qubo_place.problem import Problem, abbreviated
+from qubo_place.runs import Method
 from samplers.checks import whole_number
-from samplers.compiler import clock, hot_kernel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_BITS = 5_000_000
+# Beyond this many bits, moves that keep the constraints do better than penalties.
+_SMALL = 100
 _MOST_DRAWN = 25_000
 
 
@@ -43,6 +46,8 @@ class GraphProblem(Problem):
     label: ClassVar[str]
     #: Whether the cost counts the edges between labels, or else those within one.
     counts_cut: ClassVar[bool] = True
+    #: Whether the labels must be used equally often.
+    even: ClassVar[bool] = False
 
     def __init__(self, graph: Any, k: int = 2, *, weight: str | None = "weight") -> None:
         self.network = network = Network.of(graph, weight)
@@ -98,6 +103,14 @@ class GraphProblem(Problem):
     def formulations(self) -> Mapping[str, Callable[..., PenaltyModel]]:
         return {"qubo": LabelModel}
 
+    @property
+    def methods(self) -> Mapping[str, Method]:
+        # Two free labels are a QUBO without constraints, and nothing beats the sampler at that.
+        return {"anneal": Method(annealing.anneal_labels)} if self.k != 2 or self.even else {}
+
+    def suits_qubo(self) -> bool:
+        return self.size * (1 if self.k == 2 else self.k) <= _SMALL
+
     def defining_data(self) -> Iterable[Any]:
         return self.size, self.k, self.tails, self.heads, self.weights
 
@@ -105,12 +118,10 @@ class GraphProblem(Problem):
         return model.solution(bits)
 
     def improve(self, start: Labelling, deadline: float) -> Labelling:
-        """Give single nodes another label, for as long as that helps."""
-        labels, matrix = start.labels.astype(np.int64), self.adjacency
-        arrays = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), matrix.data
-        while clock() < deadline and _relabel(*arrays, labels, np.zeros(self.k)):
-            pass
-        return self.labelled(labels)
+        return self.labelled(annealing.descend(self, start.labels, deadline))
+
+    def first_labels(self) -> np.ndarray:
+        return np.arange(self.size) % self.k
 
     def random_labels(self, rng: np.random.Generator) -> np.ndarray:
         return rng.integers(0, self.k, self.size)
@@ -152,26 +163,6 @@ class GraphProblem(Problem):
         draw_labelling(self, solution, ax)
 
 
-@hot_kernel
-def _relabel(
-    starts: np.ndarray, others: np.ndarray, weights: np.ndarray, labels: np.ndarray, shared: np.ndarray
-) -> int:
-    """Move each node to the label with which it shares the least weight, and count the moves."""
-    moves = 0
-    for node in range(len(labels)):
-        best, total = labels[node], 0.0
-        for entry in range(starts[node], starts[node + 1]):
-            shared[labels[others[entry]]] += weights[entry]
-            total += abs(weights[entry])
-        for label in range(len(shared)):
-            if shared[label] < shared[best] - 1e-12 * total:
-                best = label
-        for label in range(len(shared)):
-            shared[label] = 0
-        moves, labels[node] = moves + (best != labels[node]), best
-    return moves
-
-
 class LabelModel(PenaltyModel):
     """With two labels, bit i is node i's. With more, bit ``i * k + c`` gives it label c, under ``onehot``."""
 
@@ -193,9 +184,9 @@ class LabelModel(PenaltyModel):
         )
         super().__init__(model)
 
-    def _labels(self, bits: np.ndarray) -> np.ndarray:
+    def labels(self, bits: np.ndarray) -> np.ndarray:
         k = self.problem.k
         return bits if k == 2 else bits.reshape(*bits.shape[:-1], -1, k).argmax(axis=-1)
 
     def solution(self, bits: np.ndarray) -> Labelling:
-        return self.problem.labelled(self._labels(bits))
+        return self.problem.labelled(self.labels(bits))

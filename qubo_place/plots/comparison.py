@@ -15,12 +15,14 @@ if TYPE_CHECKING:
 _MOST_CURVES = 10
 
 
-def _gap_axis(axis: Any, set_scale: Any, gaps: list[float]) -> None:
+def _gap_axis(ax: Any, name: str, gaps: list[float]) -> None:
     """Show gaps on a scale that is logarithmic but for a stretch around zero."""
     positive = [value for value in gaps if 0 < value < np.inf]
     if positive and max(positive) > 30 * min(positive):
-        set_scale("symlog", linthresh=10.0 ** np.floor(np.log10(max(min(positive), 1e-4))), linscale=0.5)
-    axis.set_major_formatter(lambda value, _: f"{100 * value:.3g}%")
+        linear = 10.0 ** np.floor(np.log10(max(min(positive), 1e-4)))
+        getattr(ax, f"set_{name}scale")("symlog", linthresh=linear, linscale=0.5)
+        ax.set(**{f"{name}lim": (min(1.3 * min(gaps), -0.3 * linear), 1.5 * max(positive))})
+    getattr(ax, f"{name}axis").set_major_formatter(lambda value, _: f"{100 * value:.3g}%")
 
 
 def plot_comparison(comparison: "Comparison", problem: str, figure: Any = None) -> Any:
@@ -58,9 +60,9 @@ def plot_comparison(comparison: "Comparison", problem: str, figure: Any = None) 
         ylim=(max(len(entries), 1) - 0.5, -0.5), xlabel="gap of each run: filled before polish, open after"
     )
     spread.grid(axis="x", alpha=0.3)
-    _gap_axis(spread.xaxis, spread.set_xscale, final)
+    _gap_axis(spread, "x", final)
     progress.set(xlabel="seconds", ylabel="best gap so far, before polish", xlim=(0, None))
-    _gap_axis(progress.yaxis, progress.set_yscale, early)
+    _gap_axis(progress, "y", early)
     if lines:
         bottom.legend(lines.values(), map(literal, lines), loc="outside lower center", ncols=4, frameon=False)
     for ax in history:

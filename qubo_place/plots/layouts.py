@@ -24,8 +24,9 @@ def draw_layout(problem: "QAP", solution: "Layout", ax: Any) -> None:
         LineCollection(list(places[np.transpose(heaviest)]), linewidths=3.5 * shares, alpha=0.45)
     )
     named = problem.size <= _MOST_LABELS
-    ax.scatter(*places.T, s=260 if named else 12, color="white", edgecolors="0.2", zorder=3)
+    ax.scatter(*places.T, s=12, color="0.2", zorder=3)
+    box = {"boxstyle": "round,pad=0.3", "facecolor": "white", "edgecolor": "0.3"}
     for name, place in zip(problem.names, places, strict=True) if named else ():
-        ax.annotate(literal(name), place, ha="center", va="center", fontsize="small")
+        ax.annotate(literal(name), place, ha="center", va="center", fontsize="small", bbox=box, zorder=4)
     ax.set(xticks=[], yticks=[], xlabel="locations laid out from the distances; lines are the heaviest flows")
-    ax.margins(0.08)
+    ax.margins(0.12)

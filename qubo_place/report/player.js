@@ -19,7 +19,7 @@ function draw() {
   pen.closePath();
   pen.stroke();
   for (const name of ["step", "length", "learning_rate", "radius"]) {
-    byId(name).textContent = frame[name].toLocaleString("en", { maximumSignificantDigits: frame[name] < 100 ? 4 : 9 });
+    byId(name).textContent = frame[name].toLocaleString("en", { maximumSignificantDigits: frame[name] < 100 ? 4 : name === "step" ? 12 : 6 });
   }
 }
 

@@ -93,10 +93,12 @@ def test_layouts_are_the_cheapest(method, symmetric, size):
         ("partition", "anneal", 1),
         ("partition", "anneal", -4),
         ("coloring", "qubo", 1),
+        ("coloring", "anneal", 1),
+        ("maxcut", "anneal", -4),
     ],
 )
 def test_labellings_are_the_best(kind, method, low, k):
-    made = graph(7, 3, low)
+    made, k = graph(7, 3, low), k + (method == "anneal" and kind != "partition")
     every = list(itertools.product(range(k), repeat=7))
     if kind == "maxcut":
         problem, price, pick = qp.MaxCut(made, k), lambda labels: cut_weight(made, labels), max
