@@ -9,7 +9,16 @@ from pathlib import Path
 import click
 from llvmlite.binding import get_host_cpu_name
 
-ON_ANY_MACHINE = ("sampler", "kmedian", "penalties")
+ON_ANY_MACHINE = (
+    "sampler",
+    "kmedian",
+    "penalties",
+    "placing",
+    "classics",
+    "hardware",
+    "comparing",
+    "entrances",
+)
 
 
 @click.command()

@@ -51,7 +51,9 @@ def quality_rows(data):
             for number in numbers
         ]
 
-    assignment, compact = (partial(qp.solve, method=method) for method in ("assignment", "compact"))
+    assignment, compact = (
+        partial(qp.solve, method=method, stop_early=False) for method in ("assignment", "compact")
+    )
     yield row("assignment, 30 points", fresh(), assignment)
     for scale in (1e-6, 1e6):
         yield row(f"the same, distances times {scale:g}", fresh(scale), assignment)

@@ -1,6 +1,10 @@
 """Timing, and the figures that the tables share."""
 
 import math
+import pickle
+import subprocess
+import sys
+import tempfile
 import time
 
 import numpy as np
@@ -19,6 +23,33 @@ def median_time(call, repeats=3):
     earlier = [timed(call)[0] for _ in range(repeats - 1)]
     seconds, result = timed(call)
     return float(np.median([*earlier, seconds])), result
+
+
+# Linux starts a child's peak memory from its parent's, so a small process in between does the measuring.
+_METER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode
+print(status, time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
+def run_process(arguments, status=0, **options):
+    """Return the seconds and the peak megabytes of a whole process, which must end with this status."""
+    output = subprocess.run(
+        [sys.executable, "-c", _METER, *arguments], stdout=subprocess.PIPE, check=True, **options
+    ).stdout
+    ended, seconds, megabytes = map(float, output.split())
+    assert ended == status, (arguments, ended)
+    return seconds, megabytes
+
+
+def in_own_process(function, *arguments):
+    """Return the seconds and the peak megabytes of a process that calls a function, and what that returns."""
+    with tempfile.NamedTemporaryFile() as file:
+        call = f"{function.__name__}(*{arguments!r})"
+        code = f"import pickle; from {function.__module__} import *; pickle.dump({call}, open({file.name!r}, 'wb'))"
+        return *run_process([sys.executable, "-c", code]), pickle.load(file)
 
 
 def time_to_solution(sample, target, calls):

@@ -7,9 +7,11 @@ import numba
 import numpy as np
 from scipy import sparse
 
+from penalties.memory import check_memory
 from penalties.polynomials import Polynomials
 
-# dimod takes about 100 bytes a coupling while it builds a model, and a sampler as much again.
+# Our arrays, dimod's model and a sampler's copy of it take this much together.
+_BYTES_A_COUPLING = 90
 MOST_COUPLINGS = 60_000_000
 
 
@@ -104,6 +106,11 @@ class Expansion:
                 f"This QUBO would have up to {self._bound:,} couplings; the limit is {MOST_COUPLINGS:,}. "
                 "A row of n terms makes n(n-1)/2 of them, so split the longest rows."
             )
+        check_memory(
+            _BYTES_A_COUPLING * self._bound,
+            f"A QUBO of {self._bound:,} couplings",
+            "Use a smaller formulation, or a method that needs no QUBO.",
+        )
         self._constant, self._transposed = constant, matrix.T.tocsr()
         self._squared = self._transposed.power(2)
         self._arrays = _parts(pairs), _parts(matrix), _parts(self._transposed)

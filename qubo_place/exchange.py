@@ -64,7 +64,7 @@ def export(
     return about
 
 
-class Outside(dimod.Sampler):
+class OutsideSolver(dimod.Sampler):
     """Hands over samples that were drawn elsewhere."""
 
     parameters: Any = None
@@ -97,7 +97,7 @@ def decode(problem: Any, samples: Any, exported: str | os.PathLike[str], *, poli
         raise InputError(
             f"{path} was exported from another problem: {description}. Give the same file and options."
         )
-    sampler = Outside(as_rows(samples, len(labels)), labels)
+    sampler = OutsideSolver(as_rows(samples, len(labels)), labels)
     return solve(
         problem, method, sampler, multipliers=multipliers, search=False, rounds=1, polish=polish, seed=0
     )

@@ -171,7 +171,10 @@ class Problem(ABC):
 
 def abbreviated(items: Sequence[Any], most: int = 30) -> str:
     """Join items with commas, and count those that are left out."""
-    return ", ".join(map(str, items[:most])) + (f" and {len(items) - most} more" if len(items) > most else "")
+    shown = list(map(str, items[:most]))
+    return ("; " if any("," in item for item in shown) else ", ").join(shown) + (
+        f" and {len(items) - most} more" if len(items) > most else ""
+    )
 
 
 def checked_names(argument: str, names: Sequence[Hashable] | None, count: int) -> Sequence[Hashable]:

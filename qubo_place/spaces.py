@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from penalties.memory import check_memory
 from qubo_place.errors import InputError
 from qubo_place.metrics import METRICS, WHOLE, Metric, refuse_cells
 
@@ -27,6 +28,11 @@ def check_size(clients: int, sites: int) -> None:
             f"{clients:,} by {sites:,} points make {clients * sites:,} distances; the limit of a matrix is "
             f"{MOST_PAIRS:,}. Give coordinates, with the method 'anneal', or fewer candidate sites."
         )
+    check_memory(
+        17 * clients * sites,
+        f"A matrix of {clients * sites:,} distances",
+        "Give coordinates, with the method 'anneal'.",
+    )
 
 
 def check_points(count: int) -> None:

@@ -92,7 +92,7 @@ def anneal(
     Parameters
     ----------
     energy
-        Returns a number. Infinity, or minus infinity when maximising, rules a state out.
+        Returns a number. Infinity of either sign rules a state out.
     move
         A ready-made move, or a function of ``(state)``, ``(state, rng)`` or ``(state, rng, step)``.
         It gets a copy, and changes that or returns a new state. ``rng`` is the track's own NumPy

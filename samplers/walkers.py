@@ -66,22 +66,31 @@ def _copier(state: Any) -> Callable[[Any, Any], Any]:
     return lambda _, state: copy.deepcopy(state)
 
 
-def _loop(energy: Any, move: Any, arity: int, keep: Any) -> Any:
+def _returned(returned: Any, unchanged: Any) -> Any:
+    if returned is None:
+        raise TypeError(
+            f"The move returned None. A state such as {unchanged!r} cannot change, so return a new one."
+        )
+    return returned
+
+
+def _loop(energy: Any, move: Any, arity: int, keep: Any, either: Any = _either) -> Any:
     def walk(states: Any, levels: Any, limits: Any, steps: Any, rng: Any, given: Any) -> Any:
         (current, best, spare), (now, lowest), (sign, args, settings), taken = states, levels, given, 0
         for at in range(len(limits)):
             spare = keep(spare, current)
             if arity == 1:
-                trial = _either(move(spare), spare)
+                trial = either(move(spare), spare)
             elif arity == 2:
-                trial = _either(move(spare, rng), spare)
+                trial = either(move(spare, rng), spare)
             elif arity == 3:
-                trial = _either(move(spare, rng, steps[at]), spare)
+                trial = either(move(spare, rng, steps[at]), spare)
             else:
-                trial = _either(move(spare, rng, steps[at], settings), spare)
+                trial = either(move(spare, rng, steps[at], settings), spare)
             level = sign * energy(trial, *args)
             if level != level:
                 raise ValueError(_NAN)
+            level = math.inf if level == -math.inf else level
             # Among states that are not allowed, the walk goes on until it finds one that is.
             if level - now <= limits[at] or now == math.inf:
                 current, spare, now, taken = trial, current, level, taken + 1
@@ -141,7 +150,7 @@ class Landscape:
         self.walk = (
             _compiled_loop(energy, function, arity)
             if self.compiled
-            else _loop(energy, function, arity, self.keep)
+            else _loop(energy, function, arity, self.keep, _returned if _is_frozen(first) else _either)
         )
 
     def adopt(self, state: Any) -> Any:
@@ -159,6 +168,7 @@ class Landscape:
         level = self.sign * float(self._energy(state, *self.given[1]))
         if math.isnan(level):
             raise ValueError(_NAN)
+        level = math.inf if level == -math.inf else level
         return tuple(self.keep(None, state) for _ in range(3)), (level, level)
 
     def run(self, states: Any, levels: Any, limits: np.ndarray, steps: np.ndarray, rng: Any) -> Any:

@@ -1,8 +1,11 @@
 """The ``qubo-place`` command. Heavy imports wait until a command runs, so that help is instant."""
 
+import _thread
 import io
 import sys
+import threading
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
@@ -10,7 +13,7 @@ from qubo_place.cli.compare import compare
 from qubo_place.cli.hardware import decode, embed, export
 from qubo_place.cli.solve import solve
 from qubo_place.cli.tune import tune
-from qubo_place.cli.work import BAD_INPUT, INTERRUPTED
+from qubo_place.cli.work import BAD_INPUT, CLOSED_PIPE, INTERRUPTED
 from qubo_place.tables import printable
 
 
@@ -27,15 +30,28 @@ def commands() -> None:
     """
 
 
+def _pass_on_ctrl_c(lost: Any) -> None:
+    """Raise again a Ctrl-C that landed in one of the compiler's callbacks, where it cannot propagate."""
+    if issubclass(lost.exc_type, KeyboardInterrupt):
+        threading.Timer(0.05, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(lost)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and turn bad input into one line and an exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name must not fail in a narrow locale
+    sys.unraisablehook = _pass_on_ctrl_c
     try:
         return commands.main(arguments, "qubo-place", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return BAD_INPUT
+    except SystemExit as leaving:  # this is how click ends once the reader of a pipe has gone
+        if not isinstance(leaving.__context__, BrokenPipeError):
+            raise
+        return CLOSED_PIPE
     except click.Abort:
         return INTERRUPTED
     except click.ClickException as error:

@@ -82,8 +82,8 @@ def _plot(comparison: Any, path: Path) -> None:
     default=".",
     help="The file or folder that keeps finished runs, to resume from.  [default: .]",
 )
-@click.option("--out", type=shared.OUTPUT, help="Write the figures as .csv or .tsv, or everything as .json.")
-@click.option("--plot", type=shared.OUTPUT, help="Plot the first problem's comparison.")
+@work.output_option("--out", help="Write the figures as .csv or .tsv, or everything as .json.")
+@work.output_option("--plot", help="Plot the first problem's comparison.")
 @work.report_option
 def compare(seed: int, runs: Path, **options: Any) -> int:
     """Compare samplers and methods, with equal time and cores.

@@ -9,7 +9,7 @@ import qubo_place as qp
 from qubo_place.cli import options as shared
 from qubo_place.cli import work
 from qubo_place.cli.solve import drawing, finish, result_options, result_outputs
-from qubo_place.formats.output import PLOT_SUFFIXES
+from qubo_place.formats.output import PLOT_SUFFIXES, check_output
 
 _EMBEDDING: shared.Table = {
     "--method": {"help": "A QUBO method.  [default: the one with the fewest variables]"},
@@ -30,9 +30,9 @@ _EMBEDDING: shared.Table = {
 
 @click.command()
 @shared.problem_options(_EMBEDDING)
-@click.option("--save", type=shared.OUTPUT, help="Write the embedding as .json, for --option embedding=FILE.")
-@click.option("--plot", type=shared.OUTPUT, help="Draw the chains on the chip.")
-def embed(save: Path | None, plot: Path | None, **options: Any) -> int:
+@work.output_option("--save", help="Write the embedding as .json, for --option embedding=FILE.")
+@work.output_option("--plot", help="Draw the chains on the chip.")
+def embed(save: tuple[Path, ...], plot: tuple[Path, ...], **options: Any) -> int:
     """Say whether a problem fits an annealing chip, and what precision it needs.
 
     Status 1 means that it does not.
@@ -55,32 +55,35 @@ def embed(save: Path | None, plot: Path | None, **options: Any) -> int:
 
 @click.command()
 @shared.problem_options(shared.SOLVING)
-@click.option(
+@work.output_option(
     "--out",
-    type=shared.OUTPUT,
     required=True,
     help="The model: .bqm, .qubo, .coo or .npy. Its map goes to OUT.map.json.",
 )
 @click.option("--ising", is_flag=True, help="Write it over spins.")
-def export(out: Path, ising: bool, **options: Any) -> int:
+def export(out: tuple[Path, ...], ising: bool, **options: Any) -> int:
     """Tune a QUBO, and write it for another solver."""
     from qubo_place.exchange import map_path
     from qubo_place.formats.bqm_output import WRITERS
-    from qubo_place.formats.output import check_output
+    from qubo_place.problem import abbreviated
 
-    check_output(out, list(WRITERS), shared.input_files(options))
-    check_output(map_path(out), [".json"], shared.input_files(options))
+    for path in out:
+        check_output(path, list(WRITERS), shared.input_files(options))
+        check_output(map_path(path), [".json"], shared.input_files(options))
     problem = shared.read_problem(options)
     with work.progress() as show:
-        about = qp.export(
-            problem, out, ising=ising, on_progress=show, **shared.solving_arguments(options, problem)
-        )
+        tuning = qp.tune(problem, on_progress=show, **shared.solving_arguments(options, problem))
+    about, *_ = [qp.export(tuning, path, ising=ising) for path in out]
     hot, cold = about["multipliers"]["beta_range"] or (None, None)
     lines = [
         ("Problem", about["description"]),
-        ("Model", f"{about['method']}, {len(about['variables']):,} {about['vartype']} variables, in {out}"),
+        (
+            "Model",
+            f"{about['method']}, {len(about['variables']):,} {about['vartype']} variables, in "
+            f"{abbreviated(out)}",
+        ),
         ("Offset", repr(about["offset"])),
-        ("Map", str(map_path(out))),
+        ("Map", abbreviated(list(map(map_path, out)))),
     ]
     work.show_json(about) if options["as_json"] else work.show(
         lines + ([("Beta range", f"{hot:.4g} to {cold:.4g} suits it")] if hot else [])

@@ -45,6 +45,7 @@ READING: Table = {
         "help": "The decimal mark, where a table leaves it open.",
     },
     "--sheet": {"help": "The sheet of a workbook.  [default: the first with numbers]"},
+    "--sites-sheet": {"help": "The sheet that holds the sites, of --sites or else of FILE."},
     "--instance": {"type": COUNT, "help": "Which instance of a capacitated OR-Library file.  [default: 1]"},
     "--format": {
         "type": click.Choice(list(FORMATS)),

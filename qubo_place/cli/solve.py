@@ -8,7 +8,6 @@ import click
 import qubo_place as qp
 from qubo_place.cli import work
 from qubo_place.cli.options import (
-    OUTPUT,
     SOLVING,
     input_files,
     problem_options,
@@ -23,12 +22,11 @@ result_options = work.stacked(
     click.option(
         "--polish/--no-polish", default=True, help="Repair and improve what was found.  [default: polish]"
     ),
-    click.option(
+    work.output_option(
         "--out",
-        type=OUTPUT,
         help="Write the solution (.csv, .tsv, .geojson, .tour, .sln) or the result (.json).",
     ),
-    click.option("--plot", type=OUTPUT, help="Draw the solution as .png, .svg or .pdf."),
+    work.output_option("--plot", help="Draw the solution as .png, .svg or .pdf."),
     work.report_option,
 )
 
@@ -37,22 +35,22 @@ result_options = work.stacked(
 @problem_options(SOLVING)
 @click.option("--target", type=float, metavar="COST", help="Stop once this cost is reached.")
 @result_options
-@click.option("--plot-progress", "progress", type=OUTPUT, help="Plot cost against time.")
-@click.option("--histogram", type=OUTPUT, help="Plot the costs of all solutions, for the method exhaustive.")
-@click.option("--gif", type=OUTPUT, help="Animate the method ring.")
+@work.output_option("--plot-progress", "progress", help="Plot cost against time.")
+@work.output_option("--histogram", help="Plot the costs of all solutions, for the method exhaustive.")
+@work.output_option("--gif", help="Animate the method ring.")
 def solve(
     polish: bool,
     target: float | None,
-    progress: Path | None,
-    histogram: Path | None,
-    gif: Path | None,
+    progress: tuple[Path, ...],
+    histogram: tuple[Path, ...],
+    gif: tuple[Path, ...],
     **options: Any,
 ) -> int:
     """Place facilities, or solve a tour, an assignment, a graph problem or a model."""
     problem = read_problem(options)
-    for path, method in ((histogram, "exhaustive"), (gif, "ring")):
-        if path and options["method"] != method:
-            raise qp.InputError(f"Cannot write {path}: that needs --method {method}.")
+    for paths, method in ((histogram, "exhaustive"), (gif, "ring")):
+        if paths and options["method"] != method:
+            raise qp.InputError(f"Cannot write {paths[0]}: that needs --method {method}.")
     outputs = [
         *result_outputs(problem, options),
         work.Output(progress, PLOT_SUFFIXES, drawing(plot_progress)),
@@ -89,7 +87,10 @@ def result_outputs(problem: Any, options: dict[str, Any]) -> list[work.Output]:
 def finish(result: Any, outputs: list[work.Output], as_json: bool) -> int:
     if result.solution is None:  # these two can say why
         outputs = [
-            output for output in outputs if output.path and output.path.suffix.lower() in (".html", ".json")
+            output._replace(
+                paths=[path for path in output.paths if path.suffix.lower() in (".html", ".json")]
+            )
+            for output in outputs
         ]
     with work.writing(result, outputs):
         work.show_json(result.to_dict()) if as_json else work.show(result.summary())

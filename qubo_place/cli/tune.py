@@ -8,7 +8,6 @@ import click
 import qubo_place as qp
 from qubo_place.cli import work
 from qubo_place.cli.options import (
-    OUTPUT,
     SOLVING,
     input_files,
     problem_options,
@@ -51,12 +50,16 @@ def _plot(tuning: Any, path: Path) -> None:
     metavar="FAMILY=WEIGHTS",
     help="Try these weights, as 1,2,5 or LOW:HIGH:COUNT, instead of searching. Repeat for more families.",
 )
-@click.option("--save", type=OUTPUT, help="Write the best multipliers as .json, for --multipliers.")
-@click.option("--out", type=OUTPUT, help="Write every round as .csv or .tsv.")
-@click.option("--plot", type=OUTPUT, help="Plot feasible share and cost as .png, .svg or .pdf.")
+@work.output_option("--save", help="Write the best multipliers as .json, for --multipliers.")
+@work.output_option("--out", help="Write every round as .csv or .tsv.")
+@work.output_option("--plot", help="Plot feasible share and cost as .png, .svg or .pdf.")
 @work.report_option
 def tune(
-    grid: tuple[str, ...], save: Path | None, out: Path | None, plot: Path | None, **options: Any
+    grid: tuple[str, ...],
+    save: tuple[Path, ...],
+    out: tuple[Path, ...],
+    plot: tuple[Path, ...],
+    **options: Any,
 ) -> int:
     """Show how feasibility and cost follow the multipliers, and which constraints fail."""
     from qubo_place.tuning import Tuning

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
@@ -13,24 +13,27 @@ import click
 from qubo_place.formats.output import check_output
 from qubo_place.tables import printable
 
-SUCCESS, NOTHING_FEASIBLE, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+SUCCESS, NOTHING_FEASIBLE, BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 0, 1, 2, 130, 141
 
 
 class Output(NamedTuple):
-    """A file that was asked for, if ``path`` is set, and what writes a result there."""
+    """The files that were asked for under one option, and what writes a result to one of them."""
 
-    path: Path | None
+    paths: Sequence[Path]
     suffixes: tuple[str, ...]
     write: Callable[[Any, Path], Any]
 
 
-report_option = click.option(
-    "--report", type=click.Path(path_type=Path), help="Write one .html page that works offline."
-)
+def output_option(*names: str, **settings: Any) -> Any:
+    """Return an option that names a file to write, and may be repeated."""
+    return click.option(*names, type=click.Path(path_type=Path), multiple=True, **settings)
 
 
-def report_output(path: Path | None) -> Output:
-    return Output(path, (".html",), lambda result, path: result.report(path))
+report_option = output_option("--report", help="Write one .html page that works offline.")
+
+
+def report_output(paths: Sequence[Path]) -> Output:
+    return Output(paths, (".html",), lambda result, path: result.report(path))
 
 
 def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -39,8 +42,8 @@ def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 def check_outputs(outputs: Iterable[Output], inputs: list[Path]) -> None:
     taken = list(inputs)
-    for path, suffixes, _ in outputs:
-        if path is not None:
+    for paths, suffixes, _ in outputs:
+        for path in paths:
             check_output(path, suffixes, taken)
             taken.append(path)
 
@@ -49,10 +52,9 @@ def check_outputs(outputs: Iterable[Output], inputs: list[Path]) -> None:
 def writing(result: Any, outputs: Iterable[Output]) -> Iterator[None]:
     """Write every file that can be written, let the caller print, and only then raise what went wrong."""
     errors: list[BaseException] = []
-    for path, _, write in outputs:
+    for path, write in ((path, write) for paths, _, write in outputs for path in paths):
         try:
-            if path is not None:
-                write(result, path)
+            write(result, path)
         except (Exception, KeyboardInterrupt) as error:
             errors.append(error)
     yield

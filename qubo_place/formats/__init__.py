@@ -9,12 +9,15 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from penalties.memory import check_memory
 from qubo_place.errors import InputError
 
 if TYPE_CHECKING:
     from qubo_place.problem import Problem
 
 MOST_BYTES = 1_000_000_000
+# What a file takes in memory once its cells are strings.
+_BYTES_A_BYTE = 25
 
 
 class Format(NamedTuple):
@@ -122,13 +125,16 @@ def _read(
         format = _recognise(path)
         format = resolve_name(PROBLEMS[problem]).table_format if problem and format == "table" else format
     reader = import_module(f"{__name__}.{FORMATS[format].module}").read
-    used = _taken(reader, options)
-    found = reader(path, **used)
-    used.pop("weight", None)  # a reader only glances at it
+    check_memory(
+        _BYTES_A_BYTE * path.stat().st_size, f"Reading {path}", "Split the file, or pass arrays in Python."
+    )
+    found = reader(path, **_taken(reader, options))
+    # A reader only glances at these two.
+    used = _taken(reader, options).keys() - {"weight", "demand"}
     if not isinstance(found, Problem):
         usual = "kmedian" if found.problem == "tsp" and "k" in options else found.problem
         make = resolve_name(PROBLEMS[problem or usual]).from_input
-        found, used = make(found, **_taken(make, options)), used | _taken(make, options)
+        found, used = make(found, **_taken(make, options)), used | _taken(make, options).keys()
     if problem not in (None, found.name):
         raise InputError(f"{path} holds a problem of its own, which cannot be read as {problem}.")
     return found, used

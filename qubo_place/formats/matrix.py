@@ -1,7 +1,7 @@
 """Tables of distances: wide, with a column for each site, or long, with a row for each pair."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,12 +17,14 @@ DISTANCES = ("distance", "dist", "km", "miles", "cost", "time", "traveltime", "m
 _CLIENT = re.compile("client|customer|demand|tract|house|patient")
 _SITE = re.compile("site|facility|store|depot|warehouse|candidate|hub|plant|cent(er|re)")
 _FROM, _TO = re.compile("^(from|orig|source|start|i$)"), re.compile("^(to(?![tw])|dest|target|end|j$)")
-_WEIGHTS = ("demand", "weight", "population")
+_WEIGHTS = ("demand", "weight", "population", "households", "people", "pop")
+_SUMMARIES = ("total", "sum", "average", "mean", "min", "minimum", "max", "maximum", "capacity")
+_LIKE_A_DISTANCE = re.compile("distance|kilomet|miles|minutes|traveltime")
 
 
 def _distance_column(table: Table) -> int | None:
     found = table.find(*DISTANCES)
-    like = [at for at, name in enumerate(table.header) if "distance" in plain(name)]
+    like = [at for at, name in enumerate(table.header) if _LIKE_A_DISTANCE.search(plain(name))]
     return like[0] if found is None and len(like) == 1 else found
 
 
@@ -58,7 +60,8 @@ def _with_header(table: Table) -> Table:
 
 def _is_square(table: Table) -> bool:
     if table.has_header:
-        return len(table.rows) > 1 and sorted(table.header[1:]) == sorted(table.texts(0))
+        sites = [name for name in table.header[1:] if plain(name) not in _WEIGHTS]
+        return len(table.rows) > 1 and sorted(sites) == sorted(table.texts(0))
     return len(table.rows) == len(table.header) > 2 and all(
         not cells[at].strip("0.,") for at, (_, cells) in enumerate(table.rows)
     )
@@ -73,9 +76,9 @@ def recognised(table: Table, has_coordinates: bool) -> bool:
         return not has_coordinates or len(set(zip(*map(table.texts, pair), strict=True))) == len(table.rows)
     if has_coordinates or not wide.has_header or len(wide.header) < 3:
         return False
-    corner, sites = plain(wide.header[0]), wide.header[1:]
+    corner, sites = plain(wide.header[0]), [name for name in wide.header[1:] if plain(name) not in _WEIGHTS]
     stems = {re.sub(r"[\W_]*(\d+|(?<![A-Za-z])[A-Za-z])$", "", name).casefold() for name in sites}
-    if all(_SITE.search(name.casefold()) for name in sites) or stems == {"s"}:
+    if (sites and all(_SITE.search(name.casefold()) for name in sites)) or stems == {"s"}:
         return True
     unlabelled = not corner and not is_number(wide.rows[0][1][0])
     return bool(unlabelled or _FROM.search(corner) or (len(stems) == 1 and _CLIENT.search(corner)))
@@ -87,18 +90,35 @@ def _refuse_negative(table: Table, columns: Sequence[int], values: np.ndarray) -
     return values
 
 
-def _wide(table: Table) -> Places:
+def _wide(table: Table, about_clients: Collection[str | None]) -> Places:
     table = _with_header(table)
-    table.refuse_totals()
+    if len(table.header) > 1 and all(
+        re.search(r"[^\W\d]", cell) and plain(cell) != "inf" for cell in table.texts(1)
+    ):
+        raise InputError(
+            f"{table.path} has names in column {table.header[1]!r}, where a wide table has "
+            "distances. If it has a "
+            "row for each pair, name its columns with --ids CLIENT,SITE,DISTANCE."
+        )
+    table.refuse(
+        0,
+        np.array([plain(name) in _SUMMARIES for name in table.texts(0)]),
+        "that row is no client; delete it",
+    )
     # A column such as demand describes the client, and is no site.
+    others = {*_WEIGHTS, *_SUMMARIES, *map(plain, filter(None, about_clients))}
     columns = [
-        at for at in range(table.has_header, len(table.header)) if plain(table.header[at]) not in _WEIGHTS
+        at for at in range(table.has_header, len(table.header)) if plain(table.header[at]) not in others
     ]
     if not columns:
         raise InputError(f"{table.path} has no column of distances beside its column of names.")
     places = Places(
         f"distances from a table with a row for each client{table.note}", client_column=table.amounts([])
     )
+    if left_out := [
+        table.header[at] for at in range(table.has_header, len(table.header)) if at not in columns
+    ]:
+        places.origin += f"; not sites: {abbreviated(left_out)}"
     if table.has_header:
         places.names, sites = table.texts(0), [table.header[at] for at in columns]
         for side, ids in (("client", places.names), ("site", sites)):
@@ -107,8 +127,28 @@ def _wide(table: Table) -> Places:
             column_of = dict(zip(sites, columns, strict=True))
             sites, columns = places.names, [column_of[name] for name in places.names]
         places.site_names = sites
+    if places.names == places.site_names and len(columns) == len(table.rows):
+        table = _completed(table, columns)
     places.distances = _refuse_negative(table, columns, table.numbers(columns, infinite=True))
     return places
+
+
+def _completed(table: Table, columns: list[int]) -> Table:
+    """Fill in a square table's diagonal, and one of its triangles, where all of it is left blank."""
+    cells = np.array([[row[at] for at in columns] for _, row in table.rows], object)
+    blank = (cells == "") | (cells == "-")
+    if not blank.any():
+        return table
+    if blank.diagonal().all():
+        np.fill_diagonal(cells, "0")
+    for side in (below := np.tri(len(cells), k=-1, dtype=bool), below.T):
+        if blank[side].all() and len(cells) > 2:
+            cells[side] = cells.T[side]
+    rows = np.array([row[: len(table.header)] for _, row in table.rows], object)
+    rows[:, columns] = cells
+    return replace(
+        table, rows=[(line, row) for (line, _), row in zip(table.rows, rows.tolist(), strict=True)]
+    )
 
 
 def _refuse_repeats(table: Table, side: str, ids: Sequence[Hashable]) -> None:
@@ -158,6 +198,17 @@ def _client_first(table: Table, pair: list[int], clients: Table | None) -> list[
         )
         for at, column, names in zip(pair, ids, distinct, strict=True)
     ]
+    if (
+        scores[0][:3] == scores[1][:3]
+        and scores[0] < scores[1]
+        and _FROM.search(plain(table.header[pair[0]]))
+    ):
+        one, other = (table.header[at] for at in pair)
+        raise InputError(
+            f"In {table.path}, the clients may be {one}, or {other}, which has more ids. Name the "
+            "clients first: "
+            f"--ids {one},{other} or --ids {other},{one}."
+        )
     return pair if scores[0] >= scores[1] else pair[::-1]
 
 
@@ -206,7 +257,9 @@ def _long(table: Table, client: int, site: int, distance: int) -> Places:
     )
 
 
-def from_table(table: Table, ids: Sequence[str] | None, clients: Table | None = None) -> Places:
+def from_table(
+    table: Table, ids: Sequence[str] | None, clients: Table | None, about_clients: Collection[str | None]
+) -> Places:
     """``ids`` names a long table's columns of clients and of sites, and perhaps of distances."""
     distance = _distance_column(table)
     if ids is not None:
@@ -220,7 +273,7 @@ def from_table(table: Table, ids: Sequence[str] | None, clients: Table | None = 
         return _long(table, *columns)
     pair = _id_columns(table)
     if distance is None or _is_square(_with_header(table)):
-        return _wide(table)
+        return _wide(table, about_clients)
     if not pair:
         raise InputError(
             f"It is not clear which columns of {table.path} name the pairs. Give --ids CLIENT,SITE."
@@ -251,6 +304,11 @@ def join(table: Table, ids: Sequence[Hashable], name: str | None, may_omit: bool
 
 
 def read(
-    path: Path, ids: Sequence[str] | str | None = None, decimal: str | None = None, sheet: str | None = None
+    path: Path,
+    ids: Sequence[str] | str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    weight: str | None = None,
+    demand: str | None = None,
 ) -> Places:
-    return from_table(read_table(path, DISTANCES, decimal, sheet), split_names(ids))
+    return from_table(read_table(path, DISTANCES, decimal, sheet), split_names(ids), None, (weight, demand))

@@ -9,7 +9,7 @@ import numpy as np
 
 from qubo_place.errors import InputError
 from qubo_place.formats import matrix
-from qubo_place.formats.tables import Table, plain, read_table, split_names
+from qubo_place.formats.tables import Table, is_number, plain, read_table, split_names
 from qubo_place.inputs import Places, no_columns
 from qubo_place.problem import abbreviated
 
@@ -43,7 +43,8 @@ def _coordinates(table: Table, given: Sequence[str] | None) -> tuple[list[int], 
 def _no_coordinates(table: Table) -> InputError:
     return InputError(
         f"{table.path} has no columns x and y, or latitude and longitude. Name the coordinates with "
-        f"--coordinates, out of: {abbreviated(table.header)}. For a table of distances, give --format matrix."
+        f"--coordinates, out of: {abbreviated(table.header)}. For a table of distances, give "
+        "--format matrix or --ids."
     )
 
 
@@ -60,7 +61,24 @@ def _points(table: Table, columns: list[int], on_globe: bool, beside: list[int])
 
 def _names(table: Table, given: str | None) -> list[str] | None:
     column = table.find(*_NAMES) if given is None else table.column(given)
+    if column is None and table.has_header:  # any column of distinct words will do
+        words = (
+            at
+            for at, cell in enumerate(table.rows[0][1][: len(table.header)])
+            if cell and not is_number(cell)
+        )
+        column = next((at for at in words if len(set(table.texts(at))) == len(table.rows)), None)
     return None if column is None else [name or str(at) for at, name in enumerate(table.texts(column))]
+
+
+def _sites_table(
+    path: Path, sites: Any, sheet: str | None, known: set[str], decimal: str | None
+) -> Table | None:
+    if sites == "grid" or (sites is None and sheet is None):
+        return None
+    if sheet is None and path.suffix.lower() == ".xlsx" and path.samefile(sites):
+        raise InputError(f"The sites are in {path} too, so name their sheet with --sites-sheet.")
+    return read_table(Path(sites or path), known, decimal, sheet, numeric=False)
 
 
 def read(
@@ -73,13 +91,15 @@ def read(
     metric: str | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
+    sites_sheet: str | None = None,
     weight: str | None = None,
+    demand: str | None = None,
 ) -> Places:
     """Read clients, and from ``sites`` the candidates if they differ. Columns go by name, in any case."""
     given = split_names(coordinates)
     known = {"x", "x1", *_LATITUDE, *matrix.DISTANCES, *map(plain, given or ())}
     table = read_table(path, known, decimal, sheet, numeric=distances is None)
-    others = None if sites in (None, "grid") else read_table(Path(sites or ""), known, decimal, numeric=False)
+    others = _sites_table(path, sites, sites_sheet, known, decimal)
     columns, geographic = _coordinates(table, given)
     # A long table of distances may list coordinates too, and a wide one may have sites named X and Y.
     measured = (
@@ -91,7 +111,7 @@ def read(
                 "The distances come from a table, so neither a metric nor a grid of sites applies."
             )
         source = table if measured else read_table(Path(distances or ""), matrix.DISTANCES, decimal)
-        places = matrix.from_table(source, split_names(ids), None if measured else table)
+        places = matrix.from_table(source, split_names(ids), None if measured else table, (weight, demand))
         return _joined(places, None if measured else table, others, given, names)
     if not columns:
         raise _no_coordinates(table)
@@ -100,7 +120,12 @@ def read(
     own = table.amounts(columns)
     places = Places(
         f"on columns {', '.join(table.header[at] for at in columns)}{table.note}",
-        _names(table, names),
+        _names(
+            table,
+            None
+            if names and others and others.find(names) is not None and table.find(names) is None
+            else names,
+        ),
         points=_points(table, columns, on_globe, [] if weight is None else [table.column(weight)]),
         sites=sites,
         metric=metric,
@@ -120,6 +145,7 @@ def read(
             _points(others, site_columns, on_globe, []),
             others.amounts(site_columns),
         )
+        places.origin += others.note.replace("; sheet", "; sites on sheet")
         places.site_names = _names(others, names if names and others.find(names) is not None else None)
     return places
 

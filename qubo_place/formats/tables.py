@@ -289,6 +289,9 @@ def read_table(
     else:
         header, body = rows[widest][1], rows[widest + 1 :]
         header = header[: max(_filled(header), min(width, len(header)))]
+        # A table that starts in a spreadsheet's second column has an empty first one.
+        while not header[0] and not any(cells[0] for _, cells in body):
+            header, body = header[1:], [(line, cells[1:]) for line, cells in body]
     return replace(
         Table.checked(path, header, body, widest is not None, delimiter), decimal=decimal, note=note
     )

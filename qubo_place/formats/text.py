@@ -99,7 +99,7 @@ class Lines:
 
     def _check_count(self, announced: int, held: int, items: str) -> None:
         if held != announced:
-            line = self.numbers[min(self.position, len(self.numbers)) - 1]
+            line = [1, *self.numbers][min(self.position, len(self.numbers))]
             raise InputError(
                 f"{self.path}, line {line}: the file announces {announced} {items} but holds "
                 f"{held}.{self.hint}"

@@ -56,7 +56,7 @@ def _exchange(
 ) -> float:
     """Offer a node a neighbour's part, in exchange for the node that waits to come the other way.
 
-    ``waiting[from, to]`` was cheap to move lately, so partners are found even where few nodes lie on a border.
+    ``waiting[from, to]`` was cheap to move lately, which finds partners even on a short border.
     """
     (starts, others, weights), node = graph, random_below(bits, len(labels))
     own, degree = labels[node], np.int64(starts[node + 1] - starts[node])

@@ -47,8 +47,11 @@ class AssignmentModel(PenaltyModel):
         if len(problem.open_sites):
             model.constrain(already_open=y[problem.open_sites] == 1)
         if problem.capacities is not None:
-            room = problem.capacities.clip(0, problem.demands.sum())
-            model.constrain(capacity=(model.data("q", problem.demands[:, None]) * x).sum(axis=0) <= room)
+            self.room = problem.capacities.clip(0, problem.demands.sum())
+            model.constrain(
+                capacity=(model.data("q", problem.demands[:, None]) * x).sum(axis=0)
+                <= model.data("Q", self.room) * y
+            )
         super().__init__(model, inequalities)
 
     def _check_couplings(self, kept: np.ndarray) -> None:
@@ -57,7 +60,7 @@ class AssignmentModel(PenaltyModel):
         if couplings > MOST_COUPLINGS - kept.size:
             raise InputError(
                 f"The assignment form would have {couplings:,} couplings; the limit is "
-                f"{MOST_COUPLINGS:,}. Use the method 'compact'."
+                f"{MOST_COUPLINGS:,}. Use the method 'anneal', or the QUBO method 'compact'."
             )
 
     def default_weights(self) -> dict[str, float]:
@@ -75,14 +78,16 @@ class AssignmentModel(PenaltyModel):
     def build(
         self, multipliers: Multipliers, kept: np.ndarray | None = None, objective: Polynomials | None = None
     ) -> dimod.BinaryQuadraticModel:
-        pairs = self.problem.allowed
-        if (
-            self.problem.capacities is None
-            and "onehot" in multipliers.prices
-            and "cover" not in multipliers.extra_weights
-        ):
+        pairs, costs = self.problem.allowed, self.pair_costs
+        if "tolls" in multipliers.shaping and self.problem.capacities is not None:
+            tolls = self.shaping(multipliers.shaping, "tolls", len(self.room))
+            charges = np.outer(self.problem.demands, tolls)
+            terms, costs = np.append(charges, -tolls * self.room), costs + charges
+            bits = np.arange(len(terms))
+            objective = self.compiled.objective + Polynomials.linear([0], 0 * bits, bits, terms)
+        if "onehot" in multipliers.prices and "cover" not in multipliers.extra_weights:
             # What a client's price pays for a pair is taken back where that site is closed.
-            saved = savings(self.pair_costs, -multipliers.prices["onehot"]).ravel()
+            saved = savings(costs, -multipliers.prices["onehot"]).ravel()
             multipliers = replace(
                 multipliers,
                 prices={"cover": LINEAR_SHARE * saved} | multipliers.prices,
@@ -119,11 +124,7 @@ class AssignmentModel(PenaltyModel):
         return self.problem.place(np.flatnonzero(y), x.argmax(axis=1))
 
     def effort(self) -> Effort:
-        if self.problem.capacities is not None:
-            return super().effort()
         return Effort(rounds=60 if self.size < 40_000 else 40, reads=32, sweeps=500)
 
     def price_strategy(self) -> Strategy:
-        if self.problem.capacities is not None:
-            return super().price_strategy()
         return lambda _, start: learn_assignment_prices(self, start)

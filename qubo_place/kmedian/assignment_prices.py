@@ -13,6 +13,7 @@ import numpy as np
 from penalties.multipliers import Multipliers
 from penalties.strategies import Proposals
 from qubo_place.kmedian.counting import CountSteering
+from qubo_place.kmedian.tolls import Tolls
 
 if TYPE_CHECKING:
     from qubo_place.kmedian.assignment import AssignmentModel
@@ -58,12 +59,17 @@ def learn_assignment_prices(model: "AssignmentModel", start: Multipliers) -> Pro
     prices = -start.prices["onehot"] if "onehot" in start.prices else prices
     onehot, cover, counting, haste = _FIRST_ONEHOT, _COVER_OVER_ONEHOT, CountSteering(), np.ones(len(prices))
     stride, previous = min(0.3, 3 * k / model.problem.num_clients), np.zeros(len(prices))
+    loads = None if model.problem.capacities is None else Tolls(model.problem, model.room)
     for number in count():
         margins = (prices - least).clip(0)
         scale = max(margins.mean(), first_scale / 10)
         saved = savings(model.pair_costs, prices)
+        shaping, rents = {}, 0.0
+        if loads is not None:
+            shaping["tolls"] = tolls = loads.at(saved)
+            saved, rents = (saved - np.outer(loads.demands, tolls)).clip(0), tolls * loads.room
         # A site is priced between the k-th and the next largest sum of savings.
-        worths = np.sort(np.delete(saved.sum(axis=0), fixed))[::-1]
+        worths = np.sort(np.delete(saved.sum(axis=0) + rents, fixed))[::-1]
         worth = worths[max(0, k - len(fixed) - 1) : k - len(fixed) + 1].mean() if len(worths) else 0.0
         site_scale = max(worth, scale)
         given = start.weights if number == 0 else {}
@@ -80,22 +86,28 @@ def learn_assignment_prices(model: "AssignmentModel", start: Multipliers) -> Pro
         }
         if len(fixed):  # its penalty is linear in each bit, so a high weight stiffens nothing
             weights["already_open"] = 4 * ((1 + abs(counting.shift)) * site_scale + weights["k_count"])
+        if loads is not None:
+            weights["capacity"] = loads.weight(weights["onehot"])
         # Beyond this reach a pair is worse than going unserved, even at an open site.
         reach = np.maximum(prices + _COVER_OVER_ONEHOT * weights["onehot"], least)
         feedback = yield Multipliers(
             {name: float(weight) for name, weight in weights.items()} | given,
             {"onehot": -prices, "k_count": np.array([worth + counting.shift * site_scale])},
-            shaping={"reach": reach} if model.prune else {},
+            shaping=shaping | ({"reach": reach} if model.prune else {}),
             beta_range=(
                 1 / (max(_HOT * scale, _HOT_OVER_WORTH * worth, weights["onehot"] / 2)),
                 1 / (_COLD_OVER_ONEHOT * weights["onehot"]),
             ),
         )
 
-        opened = model.split(feedback.bits)[1]
+        assigned, opened = model.split(feedback.bits)
+        if loads is not None:
+            loads.update(assigned, feedback.judged.feasible.mean() < _WANTED_FEASIBLE)
         counting.update(opened.sum(axis=1) - k, min(weights["k_count"] / site_scale, 1))
         # A price is right when exactly one open site lies within it.
         shortfall = (1 - (saved > 0) @ opened.mean(axis=0)).clip(-1, 1)
+        if loads is not None:  # a tie at a full site is settled by who gets in
+            shortfall = (1 - np.einsum("rcs,rs->c", assigned, opened, dtype=float) / len(opened)).clip(-1, 1)
         # A client that stays unserved may lie in a far cluster, and its price has a long way to go.
         haste = np.where(shortfall > 0.7, np.minimum(1.5 * haste, 30), 1)
         # A whole cluster's prices move one site's worth together. If they swing, the stride is too long.
@@ -110,5 +122,7 @@ def learn_assignment_prices(model: "AssignmentModel", start: Multipliers) -> Pro
         feasible = feedback.judged.feasible.mean()
         if feasible > 0.9 and onehot > _FIRST_ONEHOT:
             onehot *= 0.6
+        elif loads is not None and feasible < _WANTED_FEASIBLE and feedback.holds("onehot") > 0.7:
+            continue  # overloads are the tolls' to mend, and stiffer clients would not help
         elif number >= _SETTLING_ROUNDS:
             onehot = float(np.clip(onehot * (1.1 if feasible < _WANTED_FEASIBLE else 0.93), 1e-6, 1e3))

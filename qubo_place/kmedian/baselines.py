@@ -1,4 +1,4 @@
-"""The methods that k-median's others are judged against: enumeration, HiGHS, k-means and guessing."""
+"""The methods that k-median's others are judged against: enumeration, k-means and guessing."""
 
 import math
 from contextlib import suppress
@@ -12,14 +12,12 @@ from qubo_place.runs import Run
 from qubo_place.spaces import PointSpace, tree_of
 from samplers.checks import whole_number
 from samplers.compiler import clock, kernel
-from samplers.tracks import in_background
 
 if TYPE_CHECKING:
     from qubo_place.kmedian.problem import KMedian
 
 # Choices of medians times clients, which take about half a minute.
 MOST_ENUMERATED = 5e10
-MOST_MILP_PAIRS = 2_000_000
 _BINS = 60
 _LLOYD_STEPS = 100
 
@@ -103,60 +101,6 @@ def exhaustive(problem: "KMedian", run: Run) -> None:
     if choice[0] < 0 and run.best is not None:
         run.bound = run.best.cost
     return None
-
-
-def milp(problem: "KMedian", run: Run) -> None:
-    """Solve the textbook integer program with HiGHS."""
-    from scipy.optimize import Bounds, LinearConstraint
-    from scipy.optimize import milp as solve_milp
-
-    clients, sites = problem.space.shape
-    if clients * sites > MOST_MILP_PAIRS:
-        raise InputError(
-            f"The integer program would have {clients * sites:,} variables; the limit is "
-            f"{MOST_MILP_PAIRS:,}. Use the method 'anneal'."
-        )
-    client, site = np.nonzero(problem.allowed)
-    pairs, costs, loaded = np.arange(len(client)), problem.costs[client, site], problem.capacities is not None
-
-    def of_pairs(values: np.ndarray, rows: np.ndarray, count: int) -> sparse.csr_array:
-        return sparse.csr_array((values, (rows, pairs)), shape=(count, len(pairs)))
-
-    ones = np.ones(len(pairs))
-    blocks = [
-        [of_pairs(ones, client, clients), None],
-        [None, sparse.csr_array(np.ones((1, sites)))],
-        [sparse.eye_array(len(pairs)), -of_pairs(ones, site, sites).T],
-    ]
-    if problem.capacities is not None:
-        unit = problem.demands.mean() or 1.0
-        room = problem.capacities.clip(0, problem.demands.sum()) / unit
-        blocks.append([of_pairs(problem.demands[client] / unit, site, sites), -sparse.diags_array(room)])
-    matrix, equal = sparse.block_array(blocks, format="csr"), np.append(np.ones(clients), problem.k)
-    rest = matrix.shape[0] - len(equal)
-    # HiGHS's tolerances are absolute, so costs are brought to a size that they suit.
-    scale = 1e3 / (costs.mean() or 1.0)
-    found = in_background(
-        solve_milp,
-        np.append(scale * costs, np.zeros(sites)),
-        integrality=np.append(loaded * ones, np.ones(sites)),
-        bounds=Bounds(np.append(0 * ones, np.isin(np.arange(sites), problem.open_sites)), 1),
-        constraints=LinearConstraint(
-            matrix, np.append(equal, [-np.inf] * rest), np.append(equal, [0] * rest)
-        ),
-        options={"mip_rel_gap": 0} | ({"time_limit": max(run.deadline - clock(), 1e-3)} if run.timed else {}),
-    )
-    if found.x is None:
-        run.diagnosis = (
-            "HiGHS proved that no solution meets the constraints. Raise k or the capacities."
-            if found.status == 2
-            else "HiGHS found no solution in time. Allow more, or use the method 'anneal'."
-        )
-        return
-    assignment = site[found.x[pairs] > 0.5] if loaded else None
-    if run.offer(problem.place(np.flatnonzero(found.x[len(pairs) :] > 0.5), assignment)):
-        proven = (found.mip_dual_bound or 0) / scale * (1 - 1e-9)
-        run.bound = run.best.cost if found.status == 0 else proven if proven > 0 else None
 
 
 def snapped(space: PointSpace, centres: np.ndarray) -> np.ndarray:

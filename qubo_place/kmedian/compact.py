@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import dimod
 import numpy as np
 
+from penalties.memory import check_memory
 from penalties.model import Model
 from penalties.multipliers import Multipliers
 from penalties.penalty_model import MARGIN, Effort, Evaluation, PenaltyModel
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from qubo_place.kmedian.problem import KMedian, Placement
 
 MOST_SITES = 6000
+_BYTES_A_PAIR = 90
 
 
 class CompactModel(PenaltyModel):
@@ -34,6 +36,11 @@ class CompactModel(PenaltyModel):
                 f"The compact form couples all sites, and takes {MOST_SITES:,} at most, got "
                 f"{problem.num_sites:,}. Give fewer candidate sites, or use the method 'anneal'."
             )
+        check_memory(
+            _BYTES_A_PAIR * problem.num_sites**2,
+            f"The compact form of {problem.num_sites:,} sites",
+            "Use the method 'anneal'.",
+        )
         self.problem = problem
         model = Model()
         model.constrain(k_count=model.binary("y", problem.num_sites).sum() == problem.k)

@@ -9,6 +9,7 @@ from qubo_place.kmedian.annealing import MedianSearch, default_work, search_medi
 from qubo_place.kmedian.bound import Bound
 from qubo_place.kmedian.capacitated import anneal_loaded
 from qubo_place.kmedian.continuous import continuous
+from qubo_place.kmedian.milp import milp
 from qubo_place.runs import Method, Run
 from samplers.compiler import clock
 
@@ -88,7 +89,7 @@ METHODS = {
     "anneal": Method(anneal),
     "continuous": Method(continuous, polished=True),
     "exhaustive": Method(baselines.exhaustive),
-    "milp": Method(baselines.milp),
+    "milp": Method(milp),
     "kmeans": Method(baselines.kmeans),
     "random": Method(baselines.guess),
 }

@@ -345,7 +345,7 @@ class KMedian(Problem):
     ) -> PenaltyModel:
         if method == "assignment" and self.capacities is not None:
             return self.formulate(
-                method, inequalities=inequalities or ("prices" if learns_prices else "slack")
+                method, prune=True, inequalities=inequalities or ("prices" if learns_prices else "slack")
             )
         if method == "assignment" and inequalities is None:
             return self.formulate(method, prune=True)

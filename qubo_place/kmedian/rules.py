@@ -99,8 +99,8 @@ def stated(problem: "KMedian") -> dict[str, str]:
         rules["max_distance"] = f"no distance above {problem.space.longest:g}"
     if problem.capacities is not None:
         low, high = problem.capacities.min(), problem.capacities.max()
-        sizes = f"{low:g}" if low == high else f"{low:g} to {high:g}"
-        rules["capacities"] = f"capacities of {sizes} for a demand of {problem.demands.sum():g}"
+        sizes = f"{low:.12g}" if low == high else f"{low:.12g} to {high:.12g}"
+        rules["capacities"] = f"capacities of {sizes} for a demand of {problem.demands.sum():.12g}"
     return rules
 
 

@@ -1,6 +1,9 @@
 import csv
+import errno
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -132,3 +135,33 @@ def test_a_grid_over_one_family_is_tabled_and_plotted(capsys):
     failed = [entry["failed"]["k_count"] for entry in json.loads(capsys.readouterr().out)["history"]]
     assert (len(failed), failed[0], failed[-1]) == (3, 1, 0)
     assert Path("grid.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_repeated_outputs_are_all_written_and_one_that_fails_loses_no_other(monkeypatch, capsys):
+    def full(descriptor):
+        monkeypatch.undo()
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    folder = Path.cwd()
+    Path("first.csv").write_text("kept")
+    monkeypatch.setattr(os, "fsync", full)
+    outputs = [f"--out={folder / name}" for name in ("first.csv", "second.tsv", "third.json")]
+    assert main([*SOLVE, *outputs]) == 2
+    printed = capsys.readouterr()
+    assert ("5.366153" in printed.out, "first.csv: No space" in printed.err) == (True, True)
+    assert sorted(path.name for path in folder.iterdir()) == ["first.csv", "second.tsv", "third.json"]
+    assert (folder / "first.csv").read_text() == "kept"
+
+
+def test_a_closed_pipe_loses_no_file():
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "qubo_place", *SOLVE, "--out", "out.csv"]
+    done = subprocess.run(
+        command,
+        stdout=writing,
+        stderr=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": str(Path(POINTS).parents[1])},
+    )
+    os.close(writing)
+    assert (done.returncode, done.stderr, len(Path("out.csv").read_text().splitlines())) == (141, b"", 31)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from types import SimpleNamespace
 
 import dimod
 import numpy as np
@@ -83,6 +84,17 @@ def test_raw_samples_of_the_assignment_form_keep_a_rule(rules):
     assert result.sampled_cost == pytest.approx(ruled_optimum(distances, k, **rules))
 
 
+def test_raw_samples_keep_tight_capacities_and_come_close():
+    rng = np.random.default_rng(11)
+    demands = rng.integers(1, 20, 25)
+    problem = qp.KMedian.from_points(
+        rng.uniform(0, 1, (25, 2)), 3, demands=demands, capacities=demands.sum() / 2.7
+    )
+    result = qp.solve(problem, "assignment", seed=0)
+    assert np.bincount(result.sampled_solution.assignment, demands).max() <= demands.sum() / 2.7
+    assert result.sampled_cost < 1.08 * qp.solve(problem, "milp").cost
+
+
 def test_the_ground_state_keeps_capacities_and_open_sites():
     distances, rules = np.array([[1, 5, 9], [1, 4, 9], [1, 7, 2.0]]), {"capacities": 2, "open_sites": [1]}
     bqm = qp.KMedian(distances, 2, **rules).formulate("assignment").to_bqm()
@@ -107,6 +119,16 @@ def test_baselines_keep_open_sites_and_the_longest_distance(method):
     rules = {"open_sites": [2], "max_distance": 5}
     result = qp.solve(qp.KMedian.from_points(POINTS, 3, **rules), method, seed=0)
     assert result.cost == pytest.approx(ruled_optimum(DISTANCES, 3, **rules))
+
+
+@pytest.mark.parametrize("method", ["milp", "anneal", "exhaustive"])
+@pytest.mark.parametrize("huge", [1e10, 1e12, 1e18])
+def test_a_huge_number_for_no_route_drowns_no_distance(method, huge):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        distances = np.where(rng.random((8, 5)) < 0.15, huge, rng.integers(1, 20, (8, 5)))
+        result, optimum = qp.solve(qp.KMedian(distances, 2), method, seed=0), k_median_optimum(distances, 2)
+        assert result.lower_bound <= optimum == result.cost
 
 
 def test_the_histogram_counts_every_choice():
@@ -184,6 +206,13 @@ def test_ctrl_c_in_anneal_carries_the_best_so_far():
     with pytest.raises(qp.Interrupted) as caught:
         qp.solve(qp.KMedian(DISTANCES, 3), "anneal", on_progress=interrupt)
     assert caught.value.result.cost >= k_median_optimum(DISTANCES, 3)
+
+
+def test_what_would_not_fit_in_memory_is_refused_with_the_way_out(monkeypatch):
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=3e8))
+    for size, method in ((300, "assignment"), (3000, "compact")):
+        with pytest.raises(ValueError, match=r"0\.3 GB is free\. Use"):
+            qp.solve(qp.KMedian.from_points(np.ones((size, 2)), 2), method, search=False)
 
 
 def test_a_grid_of_sites_fills_the_bounding_box():

@@ -60,11 +60,17 @@ def test_tables_are_joined_by_id_not_by_row(read, write, distances):
         "id,2,1,3\n1,4,0,5\n2,0,4,6\n3,6,5,0\n",
         "0,4,5\n4,0,6\n5,6,0\n",
         "from,to,km\n1,2,4\n1,3,5\n2,3,6\n",
+        ",a,b,c\na,-,4,5\nb,,-,6\nc,,,-\n",
         ",a,b,c\na,0,4,5\nb,4,0,6\nc,5,6,0\n",
     ],
 )
 def test_square_tables_serve_tours_too(read, content):
     assert read(content, problem="tsp").distances.tolist() == [[0, 4, 5], [4, 0, 6], [5, 6, 0]]
+
+
+def test_a_column_of_weights_in_a_wide_table_is_no_site(read):
+    problem = read(",from,people,A,B\n,a,3,1,2\n,b,4,5,0\n", k=1, weight="People")
+    assert (problem.site_names, problem.weights.tolist()) == (["A", "B"], [3, 4])
 
 
 def test_a_missing_pair_is_forbidden_and_counted(read):
@@ -94,6 +100,11 @@ def test_a_workbook_reads_as_its_csv(read, tmp_path):
     )
     assert (problem.digest(), problem.client_names) == (clean.digest(), ["Zürich", "Bern", "7"])
     assert "sheet Towns" in problem.describe()
+    for row in (["Depot", "y", "x"], ["North", 9, 1], ["South", -9, 1]):
+        (book["Depots"] if "Depots" in book else book.create_sheet("Depots")).append(row)
+    book.save(tmp_path / "towns.xlsx")
+    both = qp.read(tmp_path / "towns.xlsx", k=1, sites_sheet="depots", open_sites=["South"])
+    assert (both.sites.tolist(), both.open_sites.tolist()) == ([[1, 9], [1, -9]], [1])
     sheet["C5"] = None
     book.save(tmp_path / "towns.xlsx")
     with pytest.raises(qp.InputError, match="row 5, column 'Y': the cell is empty"):
@@ -206,6 +217,13 @@ def test_graphs(read, content, name, options, cost):
     [
         (samples.WIDE.replace("4", ""), "a.csv", {"k": 1}, "row 3, column 'S1': the cell is empty"),
         (samples.WIDE.replace("4", "-4"), "a.csv", {"k": 1}, "row 3, column 'S1'.*negative"),
+        (samples.WIDE + "Capacity,2,2\n", "a.csv", {"k": 1}, "row 5.*no client"),
+        (
+            "origin,destination,km\nA,X,1\nA,Y,9\nA,Z,3\nB,X,9\nB,Y,1\nB,Z,3\n",
+            "a.csv",
+            {"k": 1},
+            "--ids origin,destination",
+        ),
         (samples.WIDE.replace("c,", "b,"), "a.csv", {"k": 1}, "'b' twice"),
         (samples.LONG + "7,S1,b,1\n", "a.csv", {"k": 1}, "row 8.*another distance"),
         (

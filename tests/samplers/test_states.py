@@ -160,6 +160,16 @@ def test_temperatures_follow_the_energys_unit_and_forbidden_states_are_left():
         )
 
     assert run(1).energy == 0
+    assert (
+        qp.anneal(
+            lambda cell: cell[0] if cell[0] < 3 else np.inf,
+            qp.GridStep(-9, 9),
+            [0],
+            maximize=True,
+            num_steps=99,
+        ).energy
+        == 2
+    )
     assert np.array(run(1024).beta_range) * 1024 == pytest.approx(run(1).beta_range)
 
 
@@ -167,6 +177,7 @@ def test_temperatures_follow_the_energys_unit_and_forbidden_states_are_left():
     ("arguments", "message"),
     [
         ((lambda _: np.nan, qp.Swap(), [0, 1]), "NaN"),
+        ((abs, lambda _: None, 3), "returned None"),
         ((sum, qp.Swap, [0, 1]), "such as Swap"),
         ((sum, qp.GridStep(0, 3), [5, 1]), "outside the box"),
         ((sum, qp.GridStep(0, 3), [0.5, 1]), "whole numbers"),
