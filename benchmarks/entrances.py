@@ -280,10 +280,9 @@ def refusal_rows():
     }
     cap = partial(resource.setrlimit, resource.RLIMIT_AS, (4 * 2**30,) * 2)
     for name, commands in cases.items():
-        yield (
-            name,
-            f"{max(run_process([*COMMAND, 'solve', *arguments], 2, preexec_fn=cap, stderr=subprocess.DEVNULL)[0] for arguments in commands):.1f}",
-        )
+        options = {"status": 2, "preexec_fn": cap, "stderr": subprocess.DEVNULL}
+        seconds = [run_process([*COMMAND, "solve", *arguments], **options)[0] for arguments in commands]
+        yield (name, f"{max(seconds):.1f}")
 
 
 def run(_):

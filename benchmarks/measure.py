@@ -25,7 +25,7 @@ def median_time(call, repeats=3):
     return float(np.median([*earlier, seconds])), result
 
 
-# Linux starts a child's peak memory from its parent's, so a small process in between does the measuring.
+# Linux starts a child's peak memory from its parent's, so a small process in between measures.
 _METER = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
@@ -48,7 +48,8 @@ def in_own_process(function, *arguments):
     """Return the seconds and the peak megabytes of a process that calls a function, and what that returns."""
     with tempfile.NamedTemporaryFile() as file:
         call = f"{function.__name__}(*{arguments!r})"
-        code = f"import pickle; from {function.__module__} import *; pickle.dump({call}, open({file.name!r}, 'wb'))"
+        code = f"import pickle; from {function.__module__} import *; "
+        code += f"pickle.dump({call}, open({file.name!r}, 'wb'))"
         return *run_process([sys.executable, "-c", code]), pickle.load(file)
 
 

@@ -40,13 +40,14 @@ def pmed_row(data):
     peer = sum(
         fasterpam(np.array(problem.distances), problem.k, 0.5, 1) == optimum for problem, optimum in cases
     )
+    bounding, total = (sum(result.timings[stage] for result, _ in runs) for stage in ("bounding", "total"))
     yield (
         f"{sum(result.cost == optimum for result, optimum in runs)} of {len(runs)}",
         f"{max(seconds_to(*run) for run in runs):.2f}",
         sum(result.gap == 0 for result, _ in runs),
         f"{below.mean():.2f}%",
         f"{below.min():.2f}% to {below.max():.2f}%",
-        f"{sum(result.timings['bounding'] for result, _ in runs) / sum(result.timings['total'] for result, _ in runs):.0%}",
+        f"{bounding / total:.0%}",
         f"{peer} of {len(cases)}",
     )
 

@@ -80,7 +80,10 @@ class MedianSearch:
                 sites = np.unique(
                     np.concatenate([self.medians, around, drawn, self.wanted[: int(fitting // 6)]])
                 )
-            self._pairs = instance.pairs(sites, np.maximum(instance.caps(self.served), self.floor))
+            # No better solution has a pair that costs more than this whole one. Leaving those out keeps
+            # a huge number that stands for no route from drowning the sums.
+            caps = np.maximum(instance.caps(self.served), self.floor).clip(0, 2 * self.cost or np.inf)
+            self._pairs = instance.pairs(sites, caps)
             self.pairs_a_site = max(1, self._pairs.by_site.nnz) / len(sites)
             self._listed_at = self.cost
             self.visits += 12 * self._pairs.by_site.nnz

@@ -27,16 +27,19 @@ def _route(tour: np.ndarray) -> Route:
     return Route(tour.astype(np.uint32), tour.argsort().astype(np.uint32))
 
 
-def descend(roads: Roads, tour: np.ndarray, deadline: float) -> np.ndarray:
-    """Take moves until none gains."""
+def descend(problem: "TSP", tour: np.ndarray, deadline: float) -> np.ndarray:
+    """Take moves until a sweep gains nothing, by a recount."""
     route, coldest, stream = _route(tour), np.array([np.inf]), np.zeros(2, np.uint64)
-    levels, best = np.array([roads.lengths.sum(), -np.inf]), route.tour[:0]
-    parts, taken = np.array_split(route.tour.copy(), 1 + len(tour) // 5000), int(len(tour) > 2)
-    while taken and clock() < deadline:
-        taken = sum(
-            sweeps(roads, route, part, coldest, stream, levels, best) for part in parts if clock() < deadline
-        )
-    return route.tour
+    parts, length = np.array_split(route.tour.copy(), 1 + len(tour) // 5000), problem.legs(tour).sum()
+    while len(tour) > 2:
+        levels = np.array([length, -np.inf])
+        for part in parts:
+            if clock() < deadline:
+                sweeps(problem.roads, route, part, coldest, stream, levels, route.tour[:0])
+        if (shorter := problem.legs(route.tour).sum()) >= length:
+            break
+        tour, length = route.tour.copy(), shorter
+    return tour
 
 
 @kernel
@@ -102,7 +105,7 @@ def anneal_tour(
         return run.offer_bound(run.best.cost)
     roads, order = problem.roads, problem.space.grouped()[1]
     run.offer(problem.visit(_nearest_neighbour_tour(roads.near, order)))
-    run.offer(problem.visit(descend(roads, run.best.tour, run.deadline)))
+    run.offer(problem.visit(descend(problem, run.best.tour, run.deadline)))
     # The long edges between clusters say nothing of the moves within them.
     legs = problem.legs(run.best.tour)
     scale = float(np.minimum(legs, np.quantile(legs, 0.95)).mean() or legs.mean()) or 1.0
@@ -115,5 +118,5 @@ def anneal_tour(
 
     for tracks in () if run.over else anneals(run, new_tracks, span, lengths, num_sweeps, cooling):
         for best in tracks.bests:
-            run.offer(problem.visit(descend(roads, best, run.deadline)))
+            run.offer(problem.visit(descend(problem, best, run.deadline)))
     return None

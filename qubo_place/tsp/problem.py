@@ -145,7 +145,7 @@ class TSP(Problem):
         return model.solution(bits)
 
     def improve(self, start: Tour, deadline: float) -> Tour:
-        return self.visit(annealing.descend(self.roads, start.tour, deadline))
+        return self.visit(annealing.descend(self, start.tour, deadline))
 
     def random_costs(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return np.array([self.legs(rng.permutation(self.size)).sum() for _ in range(count)])

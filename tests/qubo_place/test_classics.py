@@ -37,6 +37,13 @@ def test_tours_are_the_shortest(method, symmetric, size):
     assert result.raw_cost == tour_length(distances, result.solution.tour) == shortest_tour(distances)
 
 
+@pytest.mark.parametrize("symmetric", [True, False])
+def test_a_huge_number_for_no_road_is_avoided(symmetric):
+    distances = matrix(8, 5, symmetric)
+    distances[distances % 3 == 0] = 1e18
+    assert qp.solve(qp.TSP(distances), "anneal", seed=0).cost == shortest_tour(distances) < 1e18
+
+
 @given(st.integers(4, 40), st.integers(0, 99), st.booleans())
 def test_a_tracks_running_length_equals_a_recount(size, seed, symmetric):
     distances = matrix(size, seed, symmetric)
