@@ -7,7 +7,7 @@ import qubo_place as qp
 from benchmarks import instances
 from benchmarks.measure import gap, mean_gap, table, timed
 
-SEEDS = range(1000, 1003)
+SEEDS = range(1000, 1002)
 
 
 def fit_rows():

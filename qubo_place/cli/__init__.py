@@ -48,10 +48,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return BAD_INPUT
-    except SystemExit as leaving:  # this is how click ends once the reader of a pipe has gone
-        if not isinstance(leaving.__context__, BrokenPipeError):
-            raise
-        return CLOSED_PIPE
     except click.Abort:
         return INTERRUPTED
     except click.ClickException as error:

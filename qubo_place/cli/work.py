@@ -1,6 +1,7 @@
 """What commands share while they work and report: progress, Ctrl-C, printing and exit statuses."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -57,7 +58,11 @@ def writing(result: Any, outputs: Iterable[Output]) -> Iterator[None]:
             write(result, path)
         except (Exception, KeyboardInterrupt) as error:
             errors.append(error)
-    yield
+    try:
+        yield
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's last flush complains
+        errors.append(click.exceptions.Exit(CLOSED_PIPE))
     if errors:
         raise errors[0]
 

@@ -1,9 +1,11 @@
 """Files in, problems out."""
 
+import gc
 import inspect
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
@@ -77,6 +79,18 @@ def _recognise(path: Path) -> str:
     )
 
 
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Rest the garbage collector, which would walk a table's rows again and again and free none."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
 def _taken(function: Callable[..., Any], options: dict[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in options.keys() & inspect.signature(function).parameters.keys()}
 
@@ -128,7 +142,8 @@ def _read(
     check_memory(
         _BYTES_A_BYTE * path.stat().st_size, f"Reading {path}", "Split the file, or pass arrays in Python."
     )
-    found = reader(path, **_taken(reader, options))
+    with _uncollected():
+        found = reader(path, **_taken(reader, options))
     # A reader only glances at these two.
     used = _taken(reader, options).keys() - {"weight", "demand"}
     if not isinstance(found, Problem):

@@ -13,7 +13,7 @@ from qubo_place.errors import InputError
 from qubo_place.formats.text import Lines, read_json
 
 _MOST_CELLS = 2 * 10**9
-_SEPARATORS = re.compile(r"[\s,;\[\]()\"]+")
+_SEPARATORS = str.maketrans(dict.fromkeys(',;[]()"', " "))
 
 
 def as_rows(samples: Any, size: int) -> np.ndarray:
@@ -59,12 +59,12 @@ def _read(path: Path, size: int) -> Any:
     place = {name: at for at, name in enumerate(header)}
     rows = []
     for at in range(headed, len(lines.texts)):
-        words = _SEPARATORS.sub(" ", lines.texts[at]).split()
+        words = lines.texts[at].translate(_SEPARATORS).split()
         words = list(words[0]) if len(words) == 1 and size > 1 else words
         try:
             if len(words) != (len(header) if headed else size):
                 raise ValueError
-            rows.append([float(words[place[name]]) for name in names] if headed else list(map(float, words)))
+            rows.append(np.array([words[place[name]] for name in names] if headed else words, np.float64))
         except ValueError:
             raise lines.error(at, f"{size} bits or spins") from None
     return np.array(rows).reshape(-1, size)

@@ -21,8 +21,10 @@ from samplers.compiler import clock
 from samplers.cooling import Cooling
 from samplers.temperatures import Span
 
-# About 500 MB. Past that, each round lists a new selection of the sites.
-_MOST_LISTED = 20_000_000
+# At the peak, about 1 GB. Past that, or its share of less work, each round lists a new selection of the sites.
+_MOST_LISTED, _LEAST_LISTED = 20_000_000, 2_000_000
+# The check of a bound against all sites visits about this many pairs at most, in a few seconds.
+_MOST_VERIFIED = 8e8
 _TRACKS = 4
 # Sites a median that tracks move among, and temperatures in units of a typical median's loss.
 # Graphs do best cool, and points on a lattice hot, so each round draws from the whole range.
@@ -54,7 +56,7 @@ class MedianSearch:
         self.bound = Bound(instance, self.served[:, 0].copy())
         self.floor = np.zeros(len(self.served))  # caps that have proved to be needed
         self.wanted = medians[:0]  # sites that the next selection must hold
-        self.visits = 0.0
+        self.visits, self.most_listed = 0.0, float(_MOST_LISTED)
         self._pairs: Pairs | None = None
         self._listed_at = math.inf
         self.pairs_a_site = 4 * len(self.served) / instance.k
@@ -73,7 +75,7 @@ class MedianSearch:
         if self._pairs is None:
             instance, k = self.instance, self.instance.k
             sites = instance.candidates
-            fitting = min(most_sites, max(_MOST_LISTED / self.pairs_a_site, 6 * k))
+            fitting = min(most_sites, max(self.most_listed / self.pairs_a_site, 6 * k))
             if fitting < len(sites):
                 around = instance.space.around(self.medians, sites, max(1, int(fitting / k / 2)))
                 drawn = self.rng.choice(sites, int(fitting // 3), replace=False)
@@ -133,8 +135,12 @@ class MedianSearch:
         """Raise a bound on the listed pairs, and check it against all sites."""
         self.visits += bound.tighten(self.pairs(), cost, visits, (clock() + deadline) / 2)
         if not self.complete:
-            self.wanted = bound.verify(deadline)
-            self.visits += 3 * self.pairs_a_site * len(self.instance.candidates)
+            affordable = min(_MOST_VERIFIED, _VISITS_A_SECOND * (deadline - clock()) / 3)
+            sites = min(
+                max(affordable / self.pairs_a_site, 50 * self.instance.k), len(self.instance.candidates)
+            )
+            self.wanted = bound.verify(sites, deadline)
+            self.visits += 3 * self.pairs_a_site * sites
 
     def anneal(self, tracks: int, sweeps: int, threads: int, deadline: float) -> np.ndarray:
         """Anneal over the promising sites, and return the best medians that the tracks make together."""
@@ -206,6 +212,7 @@ def search_medians(
     A run with a time limit goes on until then, and any other for about ``work`` visits.
     """
     search, offered = _begin(instance, run, solution, work), math.inf
+    search.most_listed = min(max(work / 50, _LEAST_LISTED), _MOST_LISTED)
     if run.timed:
         work = _VISITS_A_SECOND * (run.deadline - clock())
 
@@ -225,7 +232,7 @@ def search_medians(
         offer()
         if run.over or (not run.timed and begun and (idle >= _PATIENCE or search.visits >= work)):
             return search
-        before, pairs, began = search.cost, search.pairs(), clock()
+        before, pairs, complete, began = search.cost, search.pairs(), search.complete, clock()
         step = pairs.by_site.nnz / 3 + 10 * len(pairs.caps)
         search.tighten(search.bound, search.cost, min(5 * sweeps * step, max(work / 12, 3e7)), run.deadline)
         run.spend("bounding", began)
@@ -235,7 +242,10 @@ def search_medians(
         sweep = 3 * tracks * max(_CORES) * instance.k * search.pairs_a_site
         affordable = int(min(sweeps, max(5, work / 5 / sweep)))
         search.descend(run.deadline, search.anneal(tracks, affordable, run.threads, run.deadline))
-        if clock() < run.deadline and not search.complete:
+        if clock() < run.deadline and not complete:
             search.settle(run.deadline)
-        sweeps, idle = min(_GROWTH * sweeps, _MOST_SWEEPS), (idle + 1) * (search.cost >= before * (1 - 1e-6))
+        sweeps, idle = (
+            min(_GROWTH * sweeps, _MOST_SWEEPS),
+            (idle + (1 if complete else 5)) * (search.cost >= before * (1 - 1e-5)),
+        )
         begun = True

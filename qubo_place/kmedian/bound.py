@@ -5,6 +5,7 @@ For any prices ``p`` up to the clients' fallbacks, no solution costs less than `
 """
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -101,19 +102,28 @@ class Bound:
             np.zeros(sites), np.zeros(sites), self._shares[pairs.sites], np.arange(sites),
         )  # fmt: skip
 
-    def verify(self, deadline: float) -> np.ndarray:
-        """Price every site without keeping its pairs, and return the worthiest. Capacities are left out."""
-        instance, prices = self.instance, self.prices
-        worths, first = np.zeros(len(instance.candidates)), 0
-        for counts, places, costs in instance.listed(instance.candidates, prices):
-            _add_savings(worths, prices[first:], counts, places, costs)
-            first += len(counts)
+    def verify(self, most_sites: float, deadline: float) -> np.ndarray:
+        """Price every site without keeping its pairs, and return the worthiest. Capacities are left out.
+
+        Of more than ``most_sites``, close ones are priced together: as one of them, with every client
+        brought nearer by as much as they differ.
+        """
+        instance = self.instance
+        sites, counts, slack = instance.thinned(most_sites)
+        prices, worths, first = self.prices + instance.weights * slack, np.zeros(len(sites)), 0
+        # A site within the longest distance may be stood for by one just beyond it.
+        reaching = replace(instance, space=replace(instance.space, longest=instance.space.longest + slack))  # type: ignore[type-var]
+        for run, places, costs in reaching.listed(sites, prices):
+            _add_savings(worths, prices[first:], run, places, costs)
+            first += len(run)
             if clock() >= deadline:
-                return instance.candidates[:0]
+                return sites[:0]
         ranked = np.argsort(-worths)
-        bound = prices.sum() * (1 - _SUMMING_ERROR) - worths[ranked[: instance.k]].sum()
-        self.value = max(self.value, float(bound))
-        return instance.candidates[ranked]
+        opened = np.diff(counts[ranked].cumsum().clip(0, instance.k), prepend=0)
+        self.value = max(
+            self.value, float(self.prices.sum() * (1 - _SUMMING_ERROR) - opened @ worths[ranked])
+        )
+        return sites[ranked]
 
 
 @hot_kernel

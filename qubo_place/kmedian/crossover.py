@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from qubo_place.kmedian.swaps import State, cost_of
 
@@ -13,6 +12,8 @@ def crossed(one: State, other: State) -> np.ndarray:
     A client links its median in one solution to that in the other, unless both solutions have them.
     Exchanging a linked group therefore leaves every client one of its two medians.
     """
+    from scipy.sparse.csgraph import connected_components
+
     base, donor = sorted((one, other), key=cost_of)
     k, size = len(base.medians), len(base.slots)
     surplus = np.append((donor.slots < k).astype(int) - (base.slots < k), 0)

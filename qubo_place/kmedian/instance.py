@@ -1,5 +1,6 @@
 """K-median as the searches see it: costs, free sites, and a fallback for each client."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from qubo_place.metrics import SQUARED
 from qubo_place.spaces import PointSpace, Space, tree_of
 from samplers.compiler import kernel
 
@@ -127,6 +129,24 @@ class Instance:
     def closest(self, clients: np.ndarray, sites: np.ndarray, count: int = 1) -> np.ndarray:
         """Return the ``count`` nearest of ``sites`` to each of these clients."""
         return sites[self.space.of_clients(clients).nearest(sites, count)[0]]
+
+    def thinned(self, most: float) -> tuple[np.ndarray, np.ndarray, float]:
+        """Return about ``most`` candidates that stand for all, how many each does, and for how far
+        off ones.
+        """
+        space, sites = self.space, self.candidates
+        # This rests on the triangle inequality, which squares break, and rounding by under one unit a side.
+        if len(sites) <= most or not isinstance(space, PointSpace) or space.metric.finish == SQUARED:
+            return sites, np.ones(len(sites), int), 0.0
+        among = replace(space, clients=space.sites[sites], longest=np.inf, ends=())
+        chosen = among.grouped()[1][:: math.ceil(2 * len(sites) / most)]
+        for _ in range(4):  # the farthest decides the slack, so some of those that are far are added
+            distances = among.nearest(sites[chosen])[1][:, 0]
+            far = np.argsort(-distances)[: int(most)]
+            chosen = np.union1d(chosen, far[::8])
+        places, distances = among.nearest(sites[chosen])
+        slack = float(distances.max()) * (1 + 1e-9) + 2 * space.whole
+        return sites[chosen], np.bincount(places[:, 0], minlength=len(chosen)), slack
 
     def coarse(self, size: int, rng: np.random.Generator) -> tuple["Instance", np.ndarray]:
         """Merge the clients into at most ``size`` centroids. Also returns each client's centroid."""

@@ -80,7 +80,7 @@ class Prover:
                 self._bound.value = search.bound.value
         search, bound = self._search, self._bound
         aim = solution.cost if loaded else min(solution.cost, search.cost)
-        if bound.against(aim) < aim and clock() < deadline and (last or search.complete):
+        if bound.against(aim) < aim and clock() < deadline and (search.complete or (last and loaded)):
             search.tighten(bound, aim, _LAST_VISITS if last else _VISITS_BETWEEN, deadline)
         return bound.against(solution.cost)
 

@@ -11,8 +11,6 @@ from typing import Any
 
 import dwave.graphs
 import numpy as np
-from dwave.system.coupling_groups import coupling_groups
-from dwave.system.samplers.dwave_sampler import qpu_graph
 
 Range = tuple[float, float]
 
@@ -52,6 +50,8 @@ class Chip:
         """Map a qubit and a neighbour to the group of the qubit's couplers that they are in."""
         groups = (list(self.graph.edges(qubit)) for qubit in self.graph)
         if self.limits.get("per_group_coupling_range") and self.graph.graph.get("family") == "zephyr":
+            from dwave.system.coupling_groups import coupling_groups
+
             groups = coupling_groups(self.graph)
         return {pair: number for number, group in enumerate(groups) for pair in group}
 
@@ -103,6 +103,8 @@ def find_chip(topology: Any) -> Chip:
 
 
 def _working(topology: Any) -> Chip:
+    from dwave.system.samplers.dwave_sampler import qpu_graph
+
     properties = getattr(topology, "properties", topology)
     try:
         qubits = topology.nodelist if hasattr(topology, "nodelist") else properties["qubits"]

@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 
 import qubo_place as qp
 from qubo_place.kmedian import annealing
+from qubo_place.kmedian.bound import Bound
 from tests.oracles import great_circle, k_median_optimum, ruled_optimum
 
 POINTS = np.random.default_rng(3).uniform(0, 10, (14, 2))
@@ -170,6 +171,22 @@ def test_a_large_problem_goes_through_a_coarse_one_and_selections_of_sites(monke
     result = qp.solve(problem, seed=0)
     assert result.method == "anneal"
     assert 0.95 * result.cost < result.lower_bound <= result.cost <= qp.solve(problem, "kmeans", seed=0).cost
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"metric": "floor"}, {"metric": "great-circle"}, {"max_distance": 45}], ids=str
+)
+def test_pricing_close_sites_together_only_lowers_the_bound(options):
+    rng = np.random.default_rng(0)
+    problem = qp.KMedian.from_points(
+        rng.uniform(0, 60, (900, 2)), 2, weights=rng.uniform(0, 2, 900), **options
+    )
+    prices = problem.prover()
+    prices(problem.place(range(2)), np.inf, True)
+    bounds = [Bound(problem.instance, prices._bound.prices) for _ in range(2)]
+    for bound, most_sites in zip(bounds, (600, 900), strict=True):
+        bound.verify(most_sites, np.inf)
+    assert 0.3 * bounds[1].value < bounds[0].value < bounds[1].value <= qp.solve(problem, seed=0).cost
 
 
 def test_auto_falls_back_on_anneal_and_says_so(monkeypatch):
