@@ -13,7 +13,7 @@ from qubo_place.cli.compare import compare
 from qubo_place.cli.hardware import decode, embed, export
 from qubo_place.cli.solve import solve
 from qubo_place.cli.tune import tune
-from qubo_place.cli.work import BAD_INPUT, CLOSED_PIPE, INTERRUPTED
+from qubo_place.cli.work import BAD_INPUT, INTERRUPTED
 from qubo_place.tables import printable
 
 

@@ -21,7 +21,7 @@ from samplers.compiler import clock
 from samplers.cooling import Cooling
 from samplers.temperatures import Span
 
-# At the peak, about 1 GB. Past that, or its share of less work, each round lists a new selection of the sites.
+# These take about 1 GB at the peak. Past that, or fewer for less work, a round lists a selection of sites.
 _MOST_LISTED, _LEAST_LISTED = 20_000_000, 2_000_000
 # The check of a bound against all sites visits about this many pairs at most, in a few seconds.
 _MOST_VERIFIED = 8e8

@@ -182,7 +182,7 @@ class KMedian(Problem):
         problem.origin = "shortest paths"
         return problem
 
-    from_input = classmethod(sources.from_input)  # type: ignore[assignment]
+    from_input = classmethod(sources.from_input)
 
     @cached_property
     def distances(self) -> np.ndarray:
