@@ -68,7 +68,8 @@ class GraphProblem(Problem):
 
     @cached_property
     def adjacency(self) -> Any:
-        one_way = sparse.csr_array((self.weights, (self.tails, self.heads)), shape=(self.size,) * 2)
+        ends = self.tails.astype(np.int32), self.heads.astype(np.int32)  # as SciPy's graph routines want
+        one_way = sparse.csr_array((self.weights, ends), shape=(self.size,) * 2)
         return (one_way + one_way.T).tocsr()
 
     def price(self, labels: np.ndarray) -> np.ndarray:

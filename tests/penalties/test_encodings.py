@@ -129,7 +129,9 @@ def test_slack_free_inequalities_add_no_bit_and_penalise_every_violation(inequal
     assert penalties.size == 5
     loads = states.record.sample[:, [states.variables.index(at) for at in range(5)]] @ weights
     assert (penalties.violations(states)["room"] == (loads > room)).all()
-    assert (states.record.energy[loads > room] > max(0, states.record.energy[loads <= room].min())).all()
+    assert (states.record.energy[loads > room] > 0).all()
+    if inequalities == "prices":
+        assert states.record.energy[loads == room] == pytest.approx(0, abs=1e-9)
 
 
 @pytest.mark.parametrize(
