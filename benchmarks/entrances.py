@@ -131,7 +131,7 @@ READERS = {
     "qaplib.dat": 100_000,
     "model.lp": 2000,
 }
-QUICK = "-k 10 --method random --option guesses=1"
+QUICK = "-k 10 --method random --option guesses=1 --time-limit 0.01"
 COMMANDS = [
     *(
         ("points.csv", size, f"solve -k 5 --method {method}")

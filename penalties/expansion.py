@@ -11,7 +11,7 @@ from penalties.memory import check_memory
 from penalties.polynomials import Polynomials
 
 # Our arrays, dimod's model and a sampler's copy of it take this much together.
-_BYTES_A_COUPLING = 90
+BYTES_A_COUPLING = 90
 MOST_COUPLINGS = 60_000_000
 
 
@@ -107,7 +107,7 @@ class Expansion:
                 "A row of n terms makes n(n-1)/2 of them, so split the longest rows."
             )
         check_memory(
-            _BYTES_A_COUPLING * self._bound,
+            BYTES_A_COUPLING * self._bound,
             f"A QUBO of {self._bound:,} couplings",
             "Use a smaller formulation, or a method that needs no QUBO.",
         )

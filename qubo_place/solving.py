@@ -167,9 +167,17 @@ def _choose(problem: Problem, method: str, sampling: Sampling, polish: bool) -> 
     one_of("method", method, ("auto", *problem.formulations, *problem.methods))
     if method != "auto":
         return method, False
-    if sampling.given() or not polish or "anneal" not in problem.methods:
+    if (
+        not polish
+        or "anneal" not in problem.methods
+        or set(sampling.given()) - set(_options_of(problem, "anneal"))
+    ):
         return problem.choose_formulation(embeds(sampling.sampler)), False
     return (problem.choose_formulation(), True) if problem.suits_qubo() else ("anneal", False)
+
+
+def _options_of(problem: Problem, method: str) -> list[str]:
+    return list(inspect.signature(problem.methods[method].function).parameters)[2:]
 
 
 def _own_options(
@@ -178,7 +186,7 @@ def _own_options(
     """Return the keywords for a method that is no QUBO, and refuse any that nothing would use."""
     own: list[str] = []
     if method in problem.methods:
-        own = list(inspect.signature(problem.methods[method].function).parameters)[2:]
+        own = _options_of(problem, method)
         options = options | {name: getattr(sampling, name) for name in sampling.given() if name in own}
         for name in (name for name in sampling.given() if name not in own):
             raise InputError(

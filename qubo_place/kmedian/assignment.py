@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import dimod
 import numpy as np
 
-from penalties.expansion import MOST_COUPLINGS
+from penalties.expansion import BYTES_A_COUPLING, MOST_COUPLINGS
+from penalties.memory import check_memory
 from penalties.model import Model
 from penalties.multipliers import Multipliers
 from penalties.penalty_model import MARGIN, Effort, PenaltyModel
@@ -62,6 +63,11 @@ class AssignmentModel(PenaltyModel):
                 f"The assignment form would have {couplings:,} couplings; the limit is "
                 f"{MOST_COUPLINGS:,}. Use the method 'anneal', or the QUBO method 'compact'."
             )
+        check_memory(
+            BYTES_A_COUPLING * couplings,
+            f"The assignment form, of {couplings:,} couplings,",
+            "Use the method 'anneal'.",
+        )
 
     def default_weights(self) -> dict[str, float]:
         """Return weights that make the ground state feasible and optimal; see docs/mathematics.md."""

@@ -202,7 +202,7 @@ def test_anneal_repeats_on_any_threads_takes_coolings_and_meets_a_target(problem
     one, two = (qp.solve(problem, seed=1, num_threads=threads) for threads in (1, 2))
     assert one.method == "anneal"
     assert one.to_dict()["solution"] == two.to_dict()["solution"]
-    assert qp.solve(problem, "anneal", cooling=qp.Reheat(), num_sweeps=60, seed=0).cost < 1.3 * one.cost
+    assert qp.solve(problem, cooling=qp.Reheat(), num_sweeps=60, seed=0).cost < 1.3 * one.cost
     assert qp.solve(problem, time_limit=1e6, target=1.05 * one.cost).cost <= 1.05 * one.cost
     assert qp.solve(problem, time_limit=0.05).cost < 1.5 * one.cost
 

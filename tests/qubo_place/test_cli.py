@@ -164,4 +164,8 @@ def test_a_closed_pipe_loses_no_file():
         env=os.environ | {"PYTHONPATH": str(Path(POINTS).parents[1])},
     )
     os.close(writing)
-    assert (done.returncode, b"Pipe" in done.stderr, len(Path("out.csv").read_text().splitlines())) == (141, False, 31)
+    assert (done.returncode, b"Pipe" in done.stderr, len(Path("out.csv").read_text().splitlines())) == (
+        141,
+        False,
+        31,
+    )
