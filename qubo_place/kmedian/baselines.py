@@ -1,7 +1,6 @@
 """The methods that k-median's others are judged against: enumeration, k-means and guessing."""
 
 import math
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -105,18 +104,17 @@ def exhaustive(problem: "KMedian", run: Run) -> None:
 
 def snapped(space: PointSpace, centres: np.ndarray) -> np.ndarray:
     """Give each centre a site of its own, so that they move as little as possible in all."""
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+    from scipy.sparse.csgraph import maximum_bipartite_matching, min_weight_full_bipartite_matching
 
     tree, count = tree_of(space.sites), 1
     while True:
         count = min(2 * count, len(space.sites))
         lengths, near = tree.query(centres, range(1, count + 1), p=space.metric.norm)
-        starts = np.arange(0, near.size + 1, count)
+        columns, starts = near.ravel().astype(np.int32), np.arange(0, near.size + 1, count, np.int32)
         # The matching takes a length of zero for a missing edge.
-        graph = sparse.csr_array((lengths.ravel() + (lengths.max() or 1), near.ravel(), starts))
-        if graph.shape[1] >= len(centres):
-            with suppress(ValueError):  # too few neighbours for a site each
-                return min_weight_full_bipartite_matching(graph)[1]
+        graph = sparse.csr_array((lengths.ravel() + (lengths.max() or 1), columns, starts))
+        if (maximum_bipartite_matching(graph, "column") >= 0).all():  # enough neighbours for a site each
+            return min_weight_full_bipartite_matching(graph)[1].astype(np.int64)
 
 
 def kmeans(problem: "KMedian", run: Run, restarts: int | None = None) -> None:
