@@ -110,7 +110,7 @@ def snapped(space: PointSpace, centres: np.ndarray) -> np.ndarray:
     while True:
         count = min(2 * count, len(space.sites))
         lengths, near = tree.query(centres, range(1, count + 1), p=space.metric.norm)
-        columns, starts = near.ravel().astype(np.int32), np.arange(0, near.size + 1, count, np.int32)
+        columns, starts = near.ravel().astype(np.int32), np.arange(0, near.size + 1, count, dtype=np.int32)
         # The matching takes a length of zero for a missing edge.
         graph = sparse.csr_array((lengths.ravel() + (lengths.max() or 1), columns, starts))
         if (maximum_bipartite_matching(graph, "column") >= 0).all():  # enough neighbours for a site each
