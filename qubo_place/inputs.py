@@ -1,7 +1,7 @@
 """What a file holds, before it is made into one problem or another."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -25,15 +25,14 @@ class Places:
 
     Attributes
     ----------
-    origin
-        Where the numbers came from, for the summary.
     sites
         Their coordinates, or ``"grid"``. None if they are the clients, or if there are none.
     client_column, site_column
         Return a column's numbers, none negative, and its name as the file spells it.
+    reading
+        Headings and lines for the summary, which say what was read as what.
     """
 
-    origin: str
     names: Sequence[Hashable] | None = None
     site_names: Sequence[Hashable] | None = None
     points: np.ndarray | None = None
@@ -46,6 +45,7 @@ class Places:
     demands: np.ndarray | None = None
     capacity: float | None = None
     problem: str = "kmedian"
+    reading: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Network:
     directed: bool = False
     k: int | None = None
     problem: str = "maxcut"
-    origin: str = ""
+    reading: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, graph: Any, attribute: str | None, lowest: float = -np.inf) -> "Network":
@@ -88,7 +88,8 @@ class Network:
                     f"The {attribute!r} of edge ({tail!r}, {head!r}) is {value!r}, but must be {kind}."
                 )
         tails, heads = (np.array([place[edge[end]] for edge in edges], np.int64) for end in (0, 1))
-        return cls(list(place), tails, heads, np.array(values, np.float64), graph.is_directed())
+        reading = {"Edges": f"weights from the attribute {attribute}" if measured else "each counts 1"}
+        return cls(list(place), tails, heads, np.array(values, np.float64), graph.is_directed(), reading=reading)
 
     def paths(self, sites: Sequence[int]) -> np.ndarray:
         """Return ``[node, site]``, the length of the shortest way. Of parallel edges the shortest counts."""
@@ -107,5 +108,5 @@ class Network:
         return dijkstra(backwards, self.directed, indices=sites).T
 
     def places(self) -> Places:
-        origin = "; ".join(filter(None, ["shortest paths", self.origin]))
-        return Places(origin, self.names, self.names, distances=self.paths(range(len(self.names))), k=self.k)
+        distances, reading = self.paths(range(len(self.names))), self.reading | {"Distances": "shortest paths"}
+        return Places(self.names, self.names, distances=distances, k=self.k, reading=reading)

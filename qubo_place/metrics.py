@@ -9,8 +9,8 @@ from qubo_place.errors import InputError
 from samplers.compiler import hot_kernel, inline
 
 EARTH_RADIUS_KM = 6371.0088
-PLAIN, SQUARED, FLOOR, ROUND, CEIL, ATT, ARC, GEO = range(8)
-WHOLE = (FLOOR, ROUND, CEIL, ATT, GEO)
+PLAIN, SQUARED, FLOOR, ROUND, CEIL, ATT, ARC, GEO, GEOM = range(9)
+WHOLE = (FLOOR, ROUND, CEIL, ATT, GEO, GEOM)
 
 
 class Metric(NamedTuple):
@@ -24,7 +24,7 @@ class Metric(NamedTuple):
 
     def coordinates(self, points: np.ndarray) -> np.ndarray:
         """Return the coordinates that the norm applies to."""
-        if self.finish not in (ARC, GEO):
+        if self.finish not in (ARC, GEO, GEOM):
             return points
         # TSPLIB defines its distances with this value of pi.
         latitude, longitude = (points * (3.141592 if self.finish == GEO else math.pi) / 180).T
@@ -53,8 +53,9 @@ METRICS = {
     "round-chebyshev": Metric("chebyshev distance, rounded to nearest", ROUND, math.inf),
     "att": Metric("TSPLIB's ATT distance", ATT),
     "geo": Metric("TSPLIB's GEO distance", GEO),
+    "geom": Metric("the GEOM distance in metres", GEOM),
 }
-ON_GLOBE = ("great-circle", "geo")
+ON_GLOBE = ("great-circle", "geo", "geom")
 
 
 @inline
@@ -74,7 +75,9 @@ def finished(finish: int, norm: float) -> float:
         # The margin undoes the rounding of the root where the true value is a whole number.
         return np.ceil(norm / math.sqrt(10) * (1 - 1e-15))
     angle = 2 * math.asin(min(norm / 2, 1.0))
-    return EARTH_RADIUS_KM * angle if finish == ARC else np.floor(6378.388 * angle + 1)
+    if finish == ARC:
+        return EARTH_RADIUS_KM * angle
+    return np.floor((6378.388 if finish == GEO else 6378388.0) * angle + 1)
 
 
 @hot_kernel

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -33,6 +33,8 @@ class Problem(ABC):
     maximizing = False
     #: The format that a delimited file is read in, for this problem.
     table_format = "table"
+    #: Headings and lines for the summary, which say what in the input was read as what.
+    reading: Mapping[str, str] = {}
 
     @classmethod
     def from_input(cls, found: Any) -> "Problem":
@@ -175,13 +177,6 @@ def abbreviated(items: Sequence[Any], most: int = 30) -> str:
     return ("; " if any("," in item for item in shown) else ", ").join(shown) + (
         f" and {len(items) - most} more" if len(items) > most else ""
     )
-
-
-def checked_names(argument: str, names: Sequence[Hashable] | None, count: int) -> Sequence[Hashable]:
-    """Return the user's names, or else the numbers from 0."""
-    if names is not None and len(names) != count:
-        raise InputError(f"{argument} must hold {count} names, got {len(names)}.")
-    return range(count) if names is None else names if isinstance(names, range) else list(names)
 
 
 def checked_permutation(name: str, order: Iterable[int], size: int) -> np.ndarray:

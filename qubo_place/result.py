@@ -142,7 +142,11 @@ class Result:
         """Return the headings and lines that the result prints as."""
         how = f"{self.method}{' (picked by auto)' * self.chosen_automatically}"
         sampler = f", sampler {self.sampler}" if self.sampler else ""
-        lines = [("Problem", self.problem.describe()), ("Method", f"{how}{sampler}, seed {self.seed}")]
+        lines = [
+            ("Problem", self.problem.describe()),
+            *((heading, text) for heading, text in self.problem.reading.items() if text),
+            ("Method", f"{how}{sampler}, seed {self.seed}"),
+        ]
         if self.interrupted:
             lines.append(("Interrupted", "this is the best that was found until then"))
         if self.failure:
@@ -198,6 +202,7 @@ class Result:
             "format_version": FORMAT_VERSION,
             "problem": self.problem.name,
             "description": self.problem.describe(),
+            "reading": {heading.lower(): text for heading, text in self.problem.reading.items() if text},
             "cost": self.cost,
             "sampled_cost": self.sampled_cost,
             "raw_cost": self.raw_cost,

@@ -75,11 +75,8 @@ class Tuning:
 
     def conclusion(self) -> list[tuple[str, str]]:
         """Return the headings and lines that follow the table, the diagnosis last."""
-        kept = [
-            line
-            for line in self.result.summary()
-            if line[0] in ("Problem", "Method", "Interrupted", "Stopped", "Sampled cost", "Weights", "Chains")
-        ]
+        headings = ("Problem", "Method", "Interrupted", "Stopped", "Sampled cost", "Weights", "Chains")
+        kept = [line for line in self.result.summary() if line[0] in (*headings, *self.result.problem.reading)]
         result = self.result
         guessing = f"{number(result.random_cost)} (the best feasible of {result.num_reads} uniform guesses)"
         return [*kept, ("Guessing", guessing), ("Diagnosis", self.diagnosis)]

@@ -2,7 +2,6 @@
 
 import gc
 import inspect
-import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -50,9 +49,12 @@ FORMATS = {
     "pmedcap": Format("pmedcap", (), f"({_lines('0')})?{_lines('1', '2', '3')}"),
     "gset": Format("gset", (), _lines("1", "2")),
     "qaplib": Format("qaplib", (), _lines("0") + r"\s*-?[\d.]+[ \t]+-?[\d.]+"),
-    "edges": Format("edges", (".edges", ".edgelist")),
-    "matrix": Format("matrix", ()),
-    "table": Format("points", (".csv", ".tsv", ".xlsx", ".geojson", ".json"), ""),
+    "triples": Format("triples", ()),
+    "edges": Format("tables.edges", (".edges", ".edgelist")),
+    "matrix": Format("tables.places", ()),
+    "table": Format(
+        "tables.places", (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".geojson", ".json"), ""
+    ),
 }
 #: Each problem's class, whose ``from_input`` takes what a format returns.
 PROBLEMS = {
@@ -96,12 +98,14 @@ def _taken(function: Callable[..., Any], options: dict[str, Any]) -> dict[str, A
 
 
 def read(
-    path: str | os.PathLike[str], format: str | None = None, problem: str | None = None, **options: Any
+    path: Any, format: str | None = None, problem: str | None = None, **options: Any
 ) -> "Problem":
     """Read a problem for `solve`, `tune` or `compare`.
 
     Parameters
     ----------
+    path
+        A file, or a pandas DataFrame, which is read as the same table in a file would be.
     format
         By default it follows from the file's suffix, or else from how it starts.
     problem
@@ -110,42 +114,43 @@ def read(
     options
         Those of the command line, with underscores; see docs/formats.md.
     """
-    return read_all([Path(path)], format, problem, **options)[0]
+    return read_all([path if hasattr(path, "iloc") else Path(path)], format, problem, **options)[0]
 
 
 def read_all(
-    paths: list[Path], format: str | None = None, problem: str | None = None, **options: Any
+    paths: list[Any], format: str | None = None, problem: str | None = None, **options: Any
 ) -> list["Problem"]:
     """Read several files. An option goes to those that take it, and at least one must."""
     problems, taken = zip(*(_read(path, format, problem, options) for path in paths), strict=True)
     for name in options.keys() - set().union(*taken):
-        raise InputError(
-            f"The option {name!r} does not apply to a file like {paths[0]}, read as {problems[0].name}."
-        )
+        source = f"a file like {paths[0]}" if isinstance(paths[0], Path) else "this frame"
+        raise InputError(f"The option {name!r} does not apply to {source}, read as {problems[0].name}.")
     return list(problems)
 
 
 def _read(
-    path: Path, format: str | None, problem: str | None, options: dict[str, Any]
+    path: Any, format: str | None, problem: str | None, options: dict[str, Any]
 ) -> tuple["Problem", Any]:
     from qubo_place.problem import Problem
 
     for argument, value, choices in (("format", format, FORMATS), ("problem", problem, PROBLEMS)):
         if value is not None and value not in choices:
             raise InputError(f"{argument} must be one of {', '.join(choices)}, got {value!r}.")
-    if path.stat().st_size > MOST_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MOST_BYTES:,} bytes.")
-    if format is None:
-        format = _recognise(path)
-        format = resolve_name(PROBLEMS[problem]).table_format if problem and format == "table" else format
-    reader = import_module(f"{__name__}.{FORMATS[format].module}").read
-    check_memory(
-        _BYTES_A_BYTE * path.stat().st_size, f"Reading {path}", "Split the file, or pass arrays in Python."
-    )
+    chosen = format or (_recognise(path) if isinstance(path, Path) else "table")
+    if format is None and problem and chosen == "table":
+        chosen = resolve_name(PROBLEMS[problem]).table_format
+    if isinstance(path, Path):
+        size = path.stat().st_size
+        if size > MOST_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MOST_BYTES:,} bytes.")
+        check_memory(_BYTES_A_BYTE * size, f"Reading {path}", "Split the file, or pass arrays in Python.")
+    elif not FORMATS[chosen].module.startswith("tables."):
+        raise InputError(f"A frame is a table, and cannot be read in the format {chosen!r}.")
+    reader = import_module(f"{__name__}.{FORMATS[chosen].module}").read
     with _uncollected():
-        found = reader(path, **_taken(reader, options))
-    # A reader only glances at these two.
-    used = _taken(reader, options).keys() - {"weight", "demand"}
+        found = reader(path, **_taken(reader, options | {"format": format}))
+    # A reader only glances at these.
+    used = _taken(reader, options).keys() - {"weight", "demand", "capacity"}
     if not isinstance(found, Problem):
         usual = "kmedian" if found.problem == "tsp" and "k" in options else found.problem
         make = resolve_name(PROBLEMS[problem or usual]).from_input

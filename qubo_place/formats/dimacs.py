@@ -19,11 +19,13 @@ def read(path: Path) -> Network:
             raise lines.error(at, "'e' and two nodes")
         lines.texts[at] = lines.texts[at].lstrip()[1:]
     width = 3 if len(lines.texts) > 1 and len(lines.texts[1].split()) == 3 else 2
-    # Some files count each edge once and list it twice.
-    twice = len(lines.texts) - 1 == 2 * count
-    network = read_edges(lines, size, count * (1 + twice), width=width)
+    # Files list an edge once or in both directions, and count it once or twice, in every combination.
+    listed = len(lines.texts) - 1
+    network = read_edges(lines, size, listed if count in (listed / 2, 2 * listed) else count, width=width)
     keys = np.minimum(network.tails, network.heads) * size + np.maximum(network.tails, network.heads)
     once = np.sort(np.unique(keys, return_index=True)[1])
+    if count == 2 * listed and len(once) < listed:
+        raise lines.error(len(lines.texts), f"{count} edges")
     return replace(
         network,
         tails=network.tails[once],

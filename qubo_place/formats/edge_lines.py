@@ -24,4 +24,4 @@ def read_edges(lines: Lines, size: int, count: int, *, lowest: float = -math.inf
     if not good.all():
         raise lines.error(first + int(good.argmin()), expected)
     tails, heads = ends.T.astype(np.int64) - 1
-    return Network(range(1, size + 1), tails, heads, weights.copy(), origin="nodes count from 1")
+    return Network(range(1, size + 1), tails, heads, weights.copy(), reading={"Names": "nodes count from 1"})

@@ -1,6 +1,7 @@
 """GeoJSON: points and their properties as a table, and a placement as points and lines."""
 
 import json
+import math
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,8 @@ from qubo_place.formats.text import read_json
 if TYPE_CHECKING:
     from qubo_place.kmedian.problem import KMedian, Placement
 
-_COORDINATES = re.compile("(?i)lat(itude)?|lon(g|gitude)?|lng|x|y|z")
+_COORDINATES = re.compile("(?i)lat(itude)?|lon(g|gitude)?|lng|x|y|z|easting|northing")
+_WEB_MERCATOR_RADIUS = 6378137.0
 
 
 def read_features(path: Path) -> tuple[list[str], list[list[Any]]]:
@@ -22,9 +24,7 @@ def read_features(path: Path) -> tuple[list[str], list[list[Any]]]:
     features = collection.get("features") if isinstance(collection, dict) else None
     if not isinstance(features, list) or not features:
         raise InputError(f"{path} is not a GeoJSON FeatureCollection with at least one point.")
-    # Before RFC 7946, a file could name a projection, and GIS programs still write one.
-    degrees = re.search(r"CRS84|\b(4326|4269|4258)\b|^None$", str(collection.get("crs")))
-    axes, records = ["longitude", "latitude"] if degrees else ["x", "y"], []
+    records = []
     for number, feature in enumerate(features, 1):
         match feature:
             case {
@@ -36,13 +36,27 @@ def read_features(path: Path) -> tuple[list[str], list[list[Any]]]:
                 record = {name: value for name, value in own.items() if not _COORDINATES.fullmatch(name)}
                 if "id" in feature and "id" not in map(str.lower, record):
                     record["id"] = feature["id"]
-                records.append(record | dict(zip(axes, (x, y), strict=True)))
+                records.append(record | {"x": x, "y": y})
             case _:
                 raise InputError(
                     f"{path}, feature {number}: expected a Point. For areas, give their centroids."
                 )
+    axes = _place_on_globe(records, str(collection.get("crs") or ""))
     header = list(dict.fromkeys(name for record in records for name in record))
-    return header, [[record.get(name) for name in header] for record in records]
+    return [axes.get(name, name) for name in header], [list(map(record.get, header)) for record in records]
+
+
+def _place_on_globe(records: list[dict[str, Any]], crs: str) -> dict[str, str]:
+    """Return what x and y are. Before RFC 7946 a file could name its system, as GIS programs still do."""
+    places = [record for record in records if all(isinstance(record[axis], int | float) for axis in "xy")]
+    if re.search(r"\b(3857|900913|102100)\b", crs):  # a web map's metres stretch towards the poles
+        for place in places:
+            east, north = (min(max(place[axis], -1e8), 1e8) / _WEB_MERCATOR_RADIUS for axis in "xy")
+            place["x"], place["y"] = math.degrees(east), math.degrees(math.atan(math.sinh(north)))
+    # Hundreds of systems are in degrees, and no projection's places all lie so close to its origin.
+    elif crs and any(abs(place["x"]) > 360 or abs(place["y"]) > 180 for place in places):
+        return {"x": "easting", "y": "northing"}
+    return {"x": "longitude", "y": "latitude"}
 
 
 def _feature(kind: str, coordinates: Any, **properties: Any) -> dict[str, Any]:

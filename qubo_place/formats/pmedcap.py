@@ -21,11 +21,11 @@ def read(path: Path, instance: int = 1) -> Places:
         raise InputError(f"{path} holds {total} instances, so instance must be 1 to {total}, got {instance}.")
     rows, k, capacity = found[instance - 1]
     return Places(
-        f"in instance {instance} of {total}",
         [f"{name:.15g}" for name in rows[:, 0]],
         points=rows[:, 1:3],
         metric="floor",
         k=k,
         demands=rows[:, 3],
         capacity=capacity,
+        reading={"Instance": f"{instance} of {total}"},
     )

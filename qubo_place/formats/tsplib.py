@@ -11,7 +11,7 @@ from qubo_place.inputs import Places
 from qubo_place.spaces import check_points, check_size
 
 _METRICS = {
-    "EUC_2D": "round", "EUC_3D": "round", "CEIL_2D": "ceil", "ATT": "att", "GEO": "geo",
+    "EUC_2D": "round", "EUC_3D": "round", "CEIL_2D": "ceil", "ATT": "att", "GEO": "geo", "GEOM": "geom",
     "MAN_2D": "round-cityblock", "MAN_3D": "round-cityblock",
     "MAX_2D": "round-chebyshev", "MAX_3D": "round-chebyshev",
 }  # fmt: skip
@@ -75,7 +75,7 @@ def _weights(lines: Lines, size: int, layout: str) -> np.ndarray:
 def read(path: Path, metric: str | None = None) -> Places:
     """Cities count from 1. Distances are the file's own kind, unless ``metric`` names another."""
     lines, found = Lines(path), dict[str, str]()
-    places = Places("in TSPLIB format", problem="tsp")
+    places = Places(problem="tsp", reading={"Names": "cities count from 1"})
     while section := _keywords(lines, found):
         size, kind = _dimension(lines, found), found.get("EDGE_WEIGHT_TYPE", "")
         if places.names is not None and size != len(places.names):
@@ -96,6 +96,11 @@ def read(path: Path, metric: str | None = None) -> Places:
             points = _coordinates(lines, size, 2 + (kind.endswith("3D") and section[0] == "N"))
             if section[0] == "N" or kind == "EXPLICIT":
                 places.points, places.metric = points, _METRICS.get(kind)
+        elif section == "FIXED_EDGES_SECTION":
+            raise InputError(
+                f"{path}, line {lines.numbers[lines.position - 1]}: a FIXED_EDGES_SECTION names edges that "
+                "every tour must use, and no method here can keep them. Delete it to solve the tour without."
+            )
         else:
             raise lines.error(
                 lines.position - 1, "a section of coordinates or weights, since no other is supported"

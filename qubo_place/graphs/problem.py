@@ -15,6 +15,7 @@ from penalties.penalty_model import PenaltyModel
 from qubo_place.errors import InputError
 from qubo_place.graphs import annealing
 from qubo_place.inputs import Network
+from qubo_place.labels import Labels, is_series
 from qubo_place.problem import Problem, abbreviated
 from qubo_place.runs import Method
 from samplers.checks import whole_number
@@ -52,10 +53,13 @@ class GraphProblem(Problem):
     def __init__(self, graph: Any, k: int = 2, *, weight: str | None = "weight") -> None:
         self.network = network = Network.of(graph, weight)
         self.names: Sequence[Hashable] = network.names
+        self.reading = network.reading
         self.size, self.k = len(self.names), whole_number("k", k)
         if not self.size or self.size * self.k > MOST_BITS:
             raise InputError(f"Nodes times k must be 1 to {MOST_BITS:,}, got {self.size:,} times {self.k:,}.")
         joined = network.tails != network.heads
+        if not joined.all():
+            self.reading = network.reading | {"Loops": f"{(~joined).sum():,} left out, since no labelling changes them"}
         self.tails, self.heads, self.weights = (
             column[joined] for column in (network.tails, network.heads, network.weights)
         )
@@ -80,6 +84,8 @@ class GraphProblem(Problem):
 
     def labelled(self, labels: Iterable[int]) -> Labelling:
         """Price a label for each node. The cost is infinite if they break a rule."""
+        if isinstance(labels, Mapping) or is_series(labels):
+            labels = Labels.of_data("nodes", self.names).order("labels", labels)
         values = np.array(labels if isinstance(labels, np.ndarray) else list(labels))
         if (
             values.shape != (self.size,)
@@ -135,8 +141,7 @@ class GraphProblem(Problem):
         """Say in a few words what is asked."""
 
     def describe(self) -> str:
-        origin = f" ({self.network.origin})" if self.network.origin else ""
-        return f"{self.task()} of {self.size} nodes and {len(self.tails)} edges{origin}"
+        return f"{self.task()} of {self.size} nodes and {len(self.tails)} edges"
 
     def describe_solution(self, solution: Labelling) -> tuple[str, str]:
         return f"{self.label.capitalize()} sizes", abbreviated(

@@ -10,6 +10,8 @@ import numpy as np
 
 from penalties.penalty_model import PenaltyModel
 from qubo_place.errors import InputError
+from qubo_place.formats.tables.frames import frame_distances
+from qubo_place.formats.tables.sources import is_frame
 from qubo_place.kmedian import reach, rules, sources
 from qubo_place.kmedian.annealing import improve
 from qubo_place.kmedian.assignment import AssignmentModel
@@ -18,8 +20,9 @@ from qubo_place.kmedian.compact import CompactModel
 from qubo_place.kmedian.instance import Instance
 from qubo_place.kmedian.methods import METHODS, Prover
 from qubo_place.kmedian.rules import per_item
-from qubo_place.metrics import METRICS, as_points, as_table, refuse_cells
-from qubo_place.problem import Problem, abbreviated, checked_names
+from qubo_place.labels import Labels, only_counts
+from qubo_place.metrics import METRICS, as_table, refuse_cells
+from qubo_place.problem import Problem, abbreviated
 from qubo_place.runs import Method, Run
 from qubo_place.spaces import MatrixSpace, PointSpace, Space, check_size, space_of
 from samplers.checks import between
@@ -49,20 +52,22 @@ class KMedian(Problem):
     Parameters
     ----------
     distances
-        Shape ``(clients, sites)``; need not be square or symmetric. Infinity forbids a pair.
+        Shape ``(clients, sites)``; need not be square or symmetric. Infinity forbids a pair. A
+        DataFrame is read as the same table in a file would be, and its labels become the names.
     k
         How many sites to open.
     weights
-        A factor on each client's distance, such as its demand.
+        A factor on each client's distance, such as its population. Here and below, a Series or a
+        mapping is matched by label, and a text names a column of the frame.
     client_names, site_names
         Used in summaries and files. Solutions hold indices.
     open_sites
-        Indices of sites that are open already. They count towards ``k``.
+        Sites that are open already, by index or by a name that is no whole number. They count towards ``k``.
     max_distance
         No client may go farther than this, before weighting.
     capacities, demands
-        What a site can take, and what a client takes of it, 1 by default: one number, or one each.
-        A client goes to a single site, which need not be its nearest.
+        What a site can take, and what a client takes of it: one number, or one each. By default a
+        client's demand is its weight. A client goes to a single site, which need not be its nearest.
 
     Examples
     --------
@@ -81,7 +86,7 @@ class KMedian(Problem):
     num_sites: int
     client_names: Sequence[Hashable]
     site_names: Sequence[Hashable]
-    origin: str  # where the numbers came from, for the summary
+    origin: str  # the kind of distance, for the summary
     covering: np.ndarray | None  # where pairs are forbidden: at most k sites that reach every client
 
     def __init__(
@@ -92,14 +97,21 @@ class KMedian(Problem):
         weights: Any = None,
         client_names: Sequence[Hashable] | None = None,
         site_names: Sequence[Hashable] | None = None,
-        open_sites: Iterable[int] = (),
+        open_sites: Iterable[Any] = (),
         max_distance: float | None = None,
         capacities: Any = None,
         demands: Any = None,
     ) -> None:
         self._forbids = max_distance is not None
+        clients = sites = None
         if not isinstance(distances, Space):
             check_size(*(*getattr(distances, "shape", ()), 1, 1)[:2])
+            if is_frame(distances) and not (only_counts(distances.index) and only_counts(distances.columns)):
+                places = frame_distances(distances, (weights, demands))
+                clients = Labels.of_data("clients", places.names, distances.index)
+                sites = Labels.of_data("sites", places.site_names, distances.columns)
+                weights, demands, capacities = sources.columns_read(places, weights, demands, capacities)
+                distances, self.reading = places.distances, places.reading
             table = as_table("distances", distances)
             refuse_cells("distances", table, table >= 0, "a distance must be 0 or more, or infinite")
             table.flags.writeable = False  # costs are cached
@@ -114,10 +126,12 @@ class KMedian(Problem):
                 f"({self.num_sites}), got {k!r}."
             )
         self.k = int(k)
-        self.weights = per_item("weights", weights, self.num_clients, "clients")
-        self.client_names = checked_names("client_names", client_names, self.num_clients)
-        self.site_names = checked_names("site_names", site_names, self.num_sites)
-        self.open_sites = rules.open_sites(open_sites, self.k, self.num_sites)
+        self._clients = clients = (clients or Labels("clients", self.num_clients)).named("client_names", client_names)
+        self._sites = sites = (sites or Labels("sites", self.num_sites)).named("site_names", site_names)
+        self.weights = per_item("weights", clients.order("weights", weights), self.num_clients, "clients")
+        demands, capacities = clients.order("demands", demands), sites.order("capacities", capacities)
+        self.client_names, self.site_names = clients.shown, sites.shown
+        self.open_sites = rules.open_sites(sites.indices("open_sites", open_sites), self.k, self.num_sites)
         self.demands, self.capacities = rules.loads(self, demands, capacities)
         self.covering = self._cover() if self._forbids else None
         self.points: np.ndarray | None = None
@@ -137,26 +151,22 @@ class KMedian(Problem):
 
     @classmethod
     def from_points(
-        cls, points: Any, k: int, *, sites: Any = None, metric: Any = "euclidean", **options: Any
+        cls, points: Any, k: int, *, sites: Any = None, metric: Any = None, **options: Any
     ) -> "KMedian":
         """Build from a row of coordinates for each client.
 
         ``sites`` are the candidates: by default the clients themselves, or with ``"grid"`` every
         whole-numbered point of their bounding box. ``metric`` is ``"great-circle"`` for kilometres
         between rows of latitude and longitude in degrees; ``"floor"``, ``"round"`` or ``"ceil"`` for
-        whole Euclidean distances; or any of `scipy.spatial.distance.cdist`. Other keywords are those
-        of `KMedian`.
+        whole Euclidean distances; or any of `scipy.spatial.distance.cdist`. By default it is Euclidean.
+        A DataFrame is read as the same table in a file would be, so its headers tell the coordinates,
+        the names and the metric. Other keywords are those of `KMedian`.
         """
-        points = as_points("points", points, metric)
-        if sites is None:
-            options.setdefault("site_names", options.get("client_names"))
-        elif isinstance(sites, str) and sites == "grid":
-            sites, names = rules.grid_around(points)
-            options.setdefault("site_names", names)
-        sites = points if sites is None else as_points("sites", sites, metric)
+        points, sites, metric, reading = sources.located(points, sites, metric, options)
         space, origin = space_of(points, sites, metric)
         problem = cls(space, k, **options)
         problem.points, problem.sites, problem.metric, problem.origin = points, sites, metric, origin
+        problem.reading = reading
         return problem
 
     @classmethod
@@ -173,13 +183,14 @@ class KMedian(Problem):
         """Build from a networkx graph, on the shortest paths from each node to each site.
 
         Indices follow ``graph.nodes``, and ``sites`` if given. ``length`` names the edges'
-        attribute; if it is None, or no edge has a ``weight``, each counts 1. ``weights`` is a
-        sequence, a mapping from nodes, or the name of a node attribute. Other keywords are those
-        of `KMedian`.
+        attribute: by default ``weight``, or else the one that is named like a length. If it is None,
+        or the edges have no numbers, each counts 1. ``weights`` is a sequence, a Series or mapping by
+        node, or the name of a node attribute. Other keywords are those of `KMedian`.
         """
-        paths, described = sources.along_graph(graph, sites, weights, length)
-        problem = cls(paths, k, **described, **options)
-        problem.origin = "shortest paths"
+        options["weights"] = weights
+        paths, reading = sources.along_graph(graph, sites, length, options)
+        problem = cls(paths, k, **options)
+        problem.origin, problem.reading = "shortest paths", reading
         return problem
 
     from_input = classmethod(sources.from_input)
@@ -217,12 +228,12 @@ class KMedian(Problem):
         """Each client's highest cost among its allowed sites."""
         return np.max(self.costs, axis=1, where=self.allowed, initial=0)
 
-    def place(self, medians: Iterable[int], assignment: np.ndarray | None = None) -> Placement:
+    def place(self, medians: Iterable[Any], assignment: Any = None) -> Placement:
         """Open these sites and price the result. By default clients go to the nearest.
 
-        The cost is infinite if a rule is broken.
+        Sites are given as for ``open_sites``. The cost is infinite if a rule is broken.
         """
-        sites = np.unique(np.array(list(medians)))
+        sites = np.unique(self._sites.indices("medians", medians))
         if (
             sites.dtype.kind not in "iu"
             or len(sites) != self.k
@@ -235,6 +246,11 @@ class KMedian(Problem):
             )
         if assignment is None:
             assignment = sites[self.space.nearest(sites)[0][:, 0]]
+        else:
+            assignment = self._sites.indices("assignment", self._clients.order("assignment", assignment))
+            if assignment.shape != (self.num_clients,) or assignment.dtype.kind not in "iu":
+                raise InputError(f"assignment must hold a site for each of the {self.num_clients} clients.")
+            refuse_cells("assignment", assignment, np.isin(assignment, sites), "that site is not open")
         travelled = self.space.paired(assignment)
         feasible = np.isfinite(travelled).all() and np.isin(self.open_sites, sites).all()
         if self.capacities is not None:

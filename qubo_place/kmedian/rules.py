@@ -33,8 +33,7 @@ def per_item(name: str, values: Any, count: int, items: str, highest: float = 1e
     return numbers
 
 
-def open_sites(given: Iterable[int], k: int, num_sites: int) -> np.ndarray:
-    sites = np.array(list(given))
+def open_sites(sites: np.ndarray, k: int, num_sites: int) -> np.ndarray:
     if sites.size and (sites.dtype.kind not in "iu" or sites.min() < 0 or sites.max() >= num_sites):
         raise InputError(f"open_sites must be site indices from 0 to {num_sites - 1}, got {sites.tolist()}.")
     sites = np.unique(sites).astype(np.int64)
@@ -69,6 +68,7 @@ def loads(problem: "KMedian", demands: Any, capacities: Any) -> tuple[np.ndarray
         raise InputError(
             "Demands only fill capacities, and none are given. To weigh distances, give weights."
         )
+    demands = problem.weights if demands is None and capacities is not None else demands
     demands = per_item("demands", demands, problem.num_clients, "clients")
     if capacities is None:
         return demands, None

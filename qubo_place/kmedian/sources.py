@@ -1,38 +1,122 @@
-"""K-median from a networkx graph, and from what a file holds."""
+"""K-median from points, from a networkx graph, and from what a file holds."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import suppress
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from qubo_place.errors import InputError
+from qubo_place.formats.tables import words
+from qubo_place.formats.tables.frames import frame_points
+from qubo_place.formats.tables.places import with_sites
+from qubo_place.formats.tables.sources import is_frame
 from qubo_place.inputs import Network, Places, no_columns
 from qubo_place.kmedian import rules
+from qubo_place.labels import Labels
+from qubo_place.metrics import as_points
 
 if TYPE_CHECKING:
     from qubo_place.kmedian.problem import KMedian
 
+_AMOUNTS = ("weights", "demands", "capacities")
+
+
+def columns_read(places: Places, weights: Any, demands: Any, capacities: Any) -> list[Any]:
+    """Read those of the amounts that are names of columns, and say in the summary what they are."""
+    amounts = []
+    for heading, amount, column in (
+        ("Weighted by", weights, places.client_column),
+        ("Demands", demands, places.client_column),
+        ("Capacities", capacities, places.site_column),
+    ):
+        if isinstance(amount, str):
+            amount, places.reading[heading] = column(amount)
+        amounts.append(amount)
+    if places.client_column is not no_columns and weights is None:
+        places.reading["Weighted by"] = "nothing: the clients are unweighted"
+    if capacities is not None and demands is None:
+        places.reading["Demands"] = "1 for each client" if weights is None else "the weights"
+    places.reading["Unused"] = places.reading.pop("Unused", "")  # it goes last
+    return amounts
+
+
+def located(
+    points: Any, sites: Any, metric: Any, options: dict[str, Any]
+) -> tuple[np.ndarray, np.ndarray, Any, dict[str, str]]:
+    """Return the clients' and the sites' coordinates, the metric, and what was read from frames.
+
+    Their labels, and the columns that ``options`` name, go into ``options``.
+    """
+    amounts, same = [options.get(name) for name in _AMOUNTS], sites is None
+    places, clients, candidates = Places(), None, None
+    if is_frame(points):
+        places = frame_points(points, metric, amounts)
+        clients = Labels.of_data("clients", places.names, points.index)
+        points, metric = places.points, metric if is_frame(sites) else places.metric
+    if is_frame(sites):
+        others = frame_points(sites, metric, amounts)
+        places.metric = places.metric or others.metric
+        places, candidates = with_sites(places, others, "a frame"), Labels.of_data("sites", others.names, sites.index)
+        sites, metric = others.points, others.metric
+    elif not same:
+        places.site_column, places.reading["Sites"] = no_columns, ""
+    metric = metric or "euclidean"
+    points = as_points("points", points, metric)
+    clients = (clients or Labels("clients", len(points))).named("client_names", options.get("client_names"))
+    if isinstance(sites, str) and sites == "grid":
+        sites, names = rules.grid_around(points)
+        candidates = Labels("sites", len(names), names, [names])  # type: ignore[list-item]
+    sites = points if same else as_points("sites", sites, metric)
+    candidates = clients if same else candidates or Labels("sites", len(sites))
+    options["client_names"], options["site_names"] = clients, candidates.named("site_names", options.get("site_names"))
+    if places.reading.get("Coordinates") or places.site_column is not no_columns:
+        options |= zip(_AMOUNTS, columns_read(places, *amounts), strict=True)
+    return points, sites, metric, places.reading
+
+
+def _length_attribute(graph: Any) -> str | None:
+    """Without ``weight``, return the edges' attribute that is named like a length."""
+    found = {name for *_, data in graph.edges(data=True) for name, value in data.items() if isinstance(value, Real)}
+    named = sorted(name for name in found if words.mentions(str(name), words.DISTANCE))
+    if not found or "weight" in found or any("weight" in data for *_, data in graph.edges(data=True)):
+        return "weight"
+    if "length" in found or len(named) == 1:
+        return "length" if "length" in found else named[0]
+    raise InputError(
+        f"The edges have no weight, but have {', '.join(sorted(map(str, found)))}. Name their length with "
+        "length=, or count each edge as 1 with length=None."
+    )
+
 
 def along_graph(
-    graph: Any, sites: Any, weights: Any, length: str | None
-) -> tuple[np.ndarray, dict[str, Any]]:
-    """Return the shortest paths from each node to each site, and the weights and names that go with them."""
-    nodes = list(graph.nodes)
-    place = {node: at for at, node in enumerate(nodes)}
-    sites = nodes if sites is None else list(sites)
-    if isinstance(weights, str):
-        weights = {node: data[weights] for node, data in graph.nodes(data=True) if weights in data}
-    for stray in (site for site in sites if site not in place):
-        raise InputError(f"Site {stray!r} is not a node of the graph.")
-    if isinstance(weights, Mapping):
-        for bare in (node for node in nodes if node not in weights):
-            raise InputError(f"Node {bare!r} has no weight.")
-        weights = [weights[node] for node in nodes]
+    graph: Any, sites: Any, length: str | None, options: dict[str, Any]
+) -> tuple[np.ndarray, dict[str, str]]:
+    """Return the shortest paths from each node to each site, and what was read.
+
+    The labels, and the nodes' attributes that ``options`` name, go into ``options``.
+    """
+    network = Network.of(graph, _length_attribute(graph) if length == "weight" and hasattr(graph, "edges") else length, lowest=0)
+    place = {node: at for at, node in enumerate(network.names)}
+    sites = list(place if sites is None else sites)
+    for name in _AMOUNTS:
+        if isinstance(attribute := options.get(name), str):
+            options[name] = {node: data[attribute] for node, data in graph.nodes(data=True) if attribute in data}
+    for site in sites:
+        if site not in place:
+            raise InputError(f"Site {site!r} is not a node of the graph.")
     if not sites:
         raise InputError("The graph needs at least one node, and one candidate site.")
-    paths = Network.of(graph, length, lowest=0).paths([place[site] for site in sites])
-    return paths, {"weights": weights, "client_names": nodes, "site_names": sites}
+    for argument, nodes in (("client_names", network.names), ("site_names", sites)):
+        options[argument] = Labels.of_data("nodes", nodes).named(argument, options.get(argument))
+    return network.paths([place[site] for site in sites]), network.reading
+
+
+def _number_or_column(given: Any) -> Any:
+    with suppress(TypeError, ValueError):
+        return float(given)
+    return given
 
 
 def from_input(
@@ -43,17 +127,19 @@ def from_input(
     open_sites: Iterable[Any] = (),
     max_distance: float | None = None,
     capacity: float | str | None = None,
-    demand: str | None = None,
+    demand: float | str | None = None,
 ) -> "KMedian":
-    """Here ``open_sites`` are names, and ``capacity`` is a number or a column of the sites."""
+    """Here ``open_sites`` are names, and ``capacity`` and ``demand`` are numbers or columns."""
     places = found.places() if isinstance(found, Network) else found
     k = places.k if k is None else k
     if k is None:
         raise InputError("This file does not say how many sites to open. Give that with -k.")
-    weights, weighting = (None, "") if weight is None else places.client_column(weight)
-    capacities: Any = places.capacity if capacity is None else capacity
-    with suppress(ValueError):
-        capacities = capacities and float(capacities)
+    weights, demands, capacities = columns_read(
+        places,
+        weight,
+        places.demands if demand is None else _number_or_column(demand),
+        places.capacity if capacity is None else _number_or_column(capacity),
+    )
     sites, site_names = places.sites, places.site_names
     if isinstance(sites, str) and places.points is not None:
         sites, site_names = rules.grid_around(places.points)
@@ -67,8 +153,8 @@ def from_input(
         "site_names": site_names,
         "open_sites": rules.named_sites(open_sites, site_names or range(count)),
         "max_distance": max_distance,
-        "capacities": places.site_column(capacities)[0] if isinstance(capacities, str) else capacities,
-        "demands": places.demands if demand is None else places.client_column(demand)[0],
+        "capacities": capacities,
+        "demands": demands,
     }
     if places.distances is None:
         problem = cls.from_points(places.points, k, sites=sites, metric=places.metric, **options)
@@ -76,7 +162,5 @@ def from_input(
         problem = cls(places.distances, k, **options)
         problem.points, problem.metric = places.points, places.metric
         problem.sites = places.points if sites is None else sites
-    problem.origin = f"{problem.origin} {places.origin}".strip()
-    if places.client_column is not no_columns:
-        problem.origin += f"; weighted by {weighting}" if weight else "; unweighted"
+    problem.reading = places.reading
     return problem

@@ -11,9 +11,10 @@ import numpy as np
 from penalties.penalty_model import MARGIN, PenaltyModel
 from penalties.polynomials import NONE, Polynomials
 from qubo_place.errors import InputError
+from qubo_place.labels import Labels, square_by_label
 from qubo_place.metrics import as_square, refuse_cells
 from qubo_place.permutations import PermutationModel
-from qubo_place.problem import Problem, abbreviated, checked_names, checked_permutation
+from qubo_place.problem import Problem, abbreviated, checked_permutation
 from qubo_place.qap import annealing
 from qubo_place.runs import Method
 
@@ -43,6 +44,7 @@ class QAP(Problem):
     p[j]]`` is least.
 
     Both matrices are square and of one size. They need not be symmetric, and their diagonals count.
+    A DataFrame's columns are matched with its rows by label, and the labels become the names.
 
     Examples
     --------
@@ -60,6 +62,8 @@ class QAP(Problem):
         self, flows: Any, distances: Any, *, names: Sequence[Hashable] | None = None,
         location_names: Sequence[Hashable] | None = None,
     ) -> None:  # fmt: skip
+        flows, facilities = square_by_label("flows", flows, "facilities")
+        distances, locations = square_by_label("distances", distances, "locations")
         self.flows, self.distances = as_square("flows", flows), as_square("distances", distances)
         self.size = len(self.flows)
         check_facilities(self.size)
@@ -69,15 +73,17 @@ class QAP(Problem):
             )
         for name, table in (("flows", self.flows), ("distances", self.distances)):
             refuse_cells(name, table, np.abs(table) < 1e70, "it must be finite, and below 1e70")
-        self.names = checked_names("names", names, self.size)
-        self.location_names = checked_names("location_names", location_names, self.size)
+        self._facilities = (facilities or Labels("facilities", self.size)).named("names", names)
+        self._locations = (locations or Labels("locations", self.size)).named("location_names", location_names)
+        self.names, self.location_names = self._facilities.shown, self._locations.shown
 
     def price(self, places: np.ndarray) -> float:
         return float((self.flows * self.distances[np.ix_(places, places)]).sum())
 
     def assign(self, locations: Iterable[int]) -> Layout:
         """Price each facility's location."""
-        places = checked_permutation("An assignment", locations, self.size)
+        ordered = self._facilities.order("An assignment", locations)
+        places = checked_permutation("An assignment", self._locations.indices("An assignment", ordered), self.size)
         return Layout(places, self.price(places))
 
     @property

@@ -12,9 +12,12 @@ import numpy as np
 from penalties.penalty_model import PenaltyModel
 from qubo_place.errors import InputError
 from qubo_place.formats import tsplib
+from qubo_place.formats.tables.frames import frame_distances, frame_points
+from qubo_place.formats.tables.sources import is_frame
 from qubo_place.inputs import Network, Places
+from qubo_place.labels import Labels, only_counts, square_by_label
 from qubo_place.metrics import as_points, as_square, refuse_cells
-from qubo_place.problem import Problem, abbreviated, checked_names, checked_permutation
+from qubo_place.problem import Problem, abbreviated, checked_permutation
 from qubo_place.runs import Method
 from qubo_place.spaces import MatrixSpace, Space, space_of
 from qubo_place.tsp import annealing, ring
@@ -36,10 +39,15 @@ class Tour:
     cost: float
 
 
+def _about_cities(places: Places) -> dict[str, str]:
+    return {heading: text.replace("client", "city") if heading == "Distances" else text for heading, text in places.reading.items() if heading != "Sites"}
+
+
 class TSP(Problem):
     """Visit every city once and return, by the shortest way.
 
-    ``distances[i, j]`` leads from i to j. It must be finite, and need not be symmetric.
+    ``distances[i, j]`` leads from i to j. It must be finite, and need not be symmetric. A DataFrame's
+    columns are matched with its rows by label, and the labels become the names.
 
     Examples
     --------
@@ -53,6 +61,14 @@ class TSP(Problem):
     symmetric: bool
 
     def __init__(self, distances: Any, *, names: Sequence[Hashable] | None = None) -> None:
+        cities = None
+        if is_frame(distances) and not (only_counts(distances.index) and only_counts(distances.columns)):
+            places = frame_distances(distances)
+            self.reading = _about_cities(places)
+            if places.names is None or places.names == places.site_names:
+                distances, cities = places.distances, Labels.of_data("cities", places.site_names)
+            else:
+                distances, cities = square_by_label("distances", distances, "cities")
         if not isinstance(distances, Space):
             table = as_square("distances", distances)
             np.fill_diagonal(table, 0)
@@ -67,20 +83,28 @@ class TSP(Problem):
                 "a tour needs finite distances of 0 or more",
             )
             self.symmetric = np.array_equal(table, table.T)
-        self.names = checked_names("names", names, self.size)
+        self._cities = (cities or Labels("cities", self.size)).named("names", names)
+        self.names = self._cities.shown
         self.points: np.ndarray | None = None
         self.metric: Any = None
         self.origin = ""
 
     @classmethod
     def from_points(
-        cls, points: Any, *, metric: Any = "euclidean", names: Sequence[Hashable] | None = None
+        cls, points: Any, *, metric: Any = None, names: Sequence[Hashable] | None = None
     ) -> "TSP":
-        """Build from a row of coordinates for each city. Metrics are those of `KMedian.from_points`."""
+        """Build from a row of coordinates for each city. Metrics and frames are as in `KMedian.from_points`."""
+        reading: dict[str, str] = {}
+        cities: Any = names
+        if is_frame(points):
+            places = frame_points(points, metric)
+            cities = Labels.of_data("cities", places.names, points.index).named("names", names)
+            points, metric, reading = places.points, places.metric, _about_cities(places)
+        metric = metric or "euclidean"
         points = as_points("points", points, metric)
         space, origin = space_of(points, points, metric)
-        problem = cls(space, names=names)
-        problem.points, problem.metric, problem.origin = points, metric, origin
+        problem = cls(space, names=cities)
+        problem.points, problem.metric, problem.origin, problem.reading = points, metric, origin, reading
         return problem
 
     @classmethod
@@ -93,7 +117,7 @@ class TSP(Problem):
             problem.points, problem.metric = places.points, places.metric
         else:
             raise InputError("A tour needs one set of places, and here the clients differ from the sites.")
-        problem.origin = f"{problem.origin} {places.origin}".strip()
+        problem.reading = _about_cities(places)
         return problem
 
     @cached_property
@@ -121,7 +145,7 @@ class TSP(Problem):
 
         It is turned to start at 0, and towards the lower neighbour if it may be.
         """
-        tour = checked_permutation("A tour", order, self.size)
+        tour = checked_permutation("A tour", self._cities.indices("A tour", order), self.size)
         tour = np.roll(tour, -int(tour.argmin()))
         if self.symmetric and tour[-1] < tour[1 % self.size]:
             tour = np.roll(tour[::-1], 1)

@@ -63,7 +63,7 @@ def test_coordinates_are_found(read, content, options, points):
         ("x;y\n1,500;2\n", "--decimal"),
         ("7,1,2\n8,3,4\n", "--coordinates"),
         ("id,size\n1,2\n", "--coordinates"),
-        ("x,X,y\n1,2,3\n", "2 columns named"),
+        ("x,X,y\n1,2,3\n", "of x, X, y, name the coordinates"),
         ("lat,lon\n120,30\n", "row 2, column 'lat'"),
         ('name,x,y\n"a,1,2\nb,3,4\n', "quotation"),
         ("name,x,y\na,1,2\nTotal,1,2\n", "totals"),

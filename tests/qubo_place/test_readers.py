@@ -36,7 +36,8 @@ def test_distances_read_alike_wide_and_long(read, content):
 def test_a_long_table_carries_its_weights_and_keeps_ids_as_text(read):
     result = qp.solve(read(samples.LONG, k=1, weight="Demand"), "exhaustive")
     assert (result.cost, result.problem.client_names[0]) == (32, "007")
-    assert "clients in tract and sites in store; weighted by demand" in str(result)
+    lines = dict(result.summary())
+    assert [lines["Names"], lines["Sites"], lines["Weighted by"]] == ["clients in tract", "in store", "demand"]
 
 
 @pytest.mark.parametrize("distances", [samples.WIDE, samples.LONG])
@@ -49,6 +50,7 @@ def test_tables_are_joined_by_id_not_by_row(read, write, distances):
         sites=sites,
         weight="people",
         capacity="room",
+        demand=1,
     )
     assert problem.distances.tolist() == [[3, 9], [5.5, 1], [2, 4]]
     assert (problem.capacities.tolist(), qp.solve(problem).cost) == ([20, 1], 309.5)
@@ -75,7 +77,7 @@ def test_a_column_of_weights_in_a_wide_table_is_no_site(read):
 
 def test_a_missing_pair_is_forbidden_and_counted(read):
     problem = read(samples.LONG.replace("9,S1,c,2\n", ""), k=1)
-    assert (problem.distances[2, 0], "1 missing pair forbidden" in problem.describe()) == (np.inf, True)
+    assert (problem.distances[2, 0], "1 missing pair forbidden" in problem.reading["Distances"]) == (np.inf, True)
     assert read(samples.WIDE.replace("9", "Inf"), k=1).distances[2, 0] == np.inf
 
 
@@ -99,7 +101,7 @@ def test_a_workbook_reads_as_its_csv(read, tmp_path):
         read(samples.TOWNS, k=1, weight="people"),
     )
     assert (problem.digest(), problem.client_names) == (clean.digest(), ["Zürich", "Bern", "7"])
-    assert "sheet Towns" in problem.describe()
+    assert problem.reading["Sheet"] == "Towns (not Sheet)"
     for row in (["Depot", "y", "x"], ["North", 9, 1], ["South", -9, 1]):
         (book["Depots"] if "Depots" in book else book.create_sheet("Depots")).append(row)
     book.save(tmp_path / "towns.xlsx")
@@ -217,7 +219,7 @@ def test_graphs(read, content, name, options, cost):
     [
         (samples.WIDE.replace("4", ""), "a.csv", {"k": 1}, "row 3, column 'S1': the cell is empty"),
         (samples.WIDE.replace("4", "-4"), "a.csv", {"k": 1}, "row 3, column 'S1'.*negative"),
-        (samples.WIDE + "Capacity,2,2\n", "a.csv", {"k": 1}, "row 5.*no client"),
+        (samples.WIDE + "Capacity,2,2\n", "a.csv", {"k": 1}, "'Capacity' may be no client"),
         (
             "origin,destination,km\nA,X,1\nA,Y,9\nA,Z,3\nB,X,9\nB,Y,1\nB,Z,3\n",
             "a.csv",

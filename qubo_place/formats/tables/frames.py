@@ -1,0 +1,33 @@
+"""The frames that problems are given in Python, read as the same tables in files would be."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from qubo_place.formats.tables.places import located
+from qubo_place.formats.tables.points import Axes, choose_axes
+from qubo_place.formats.tables.sources import frame_table
+from qubo_place.formats.tables.wide import read_wide
+from qubo_place.inputs import Places
+
+
+def _columns(amounts: Iterable[Any]) -> list[str]:
+    """Return the columns that amounts are named by, or were taken from."""
+    names = (amount if isinstance(amount, str) else getattr(amount, "name", None) for amount in amounts)
+    return [name for name in names if isinstance(name, str)]
+
+
+def frame_distances(frame: Any, amounts: Iterable[Any] = ()) -> Places:
+    table = frame_table(frame)
+    claimed = [at for at, name in enumerate(table.header) if name in _columns(amounts)]
+    indexed = len(table.header) == frame.shape[1] + 1
+    return read_wide(table, 0 if indexed else None, None, claimed, by_shape=False)
+
+
+def frame_points(frame: Any, metric: Any, amounts: Iterable[Any] = ()) -> Places:
+    """Without columns that are named as coordinates, all numeric columns are."""
+    table = frame_table(frame)
+    claimed = [name for name in _columns(amounts) if name in table.header]
+    own = range(len(table.header) - frame.shape[1], len(table.header))
+    columns = [at for at in own if at not in table.textual and table.header[at] not in claimed]
+    axes = choose_axes(table, None) or (Axes(columns, "given") if columns else None)
+    return located(table, axes, None, metric, claimed)

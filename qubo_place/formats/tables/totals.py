@@ -1,0 +1,55 @@
+"""Rows that sum other rows up. They are known by their values, in any language."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+# Totals of rounded numbers miss by a little.
+_ROUNDING = 5e-3
+# Small whole numbers add up by chance, unless this many take part.
+_LEAST_TERMS = 6
+
+
+def _adds_up(parts: np.ndarray, total: np.ndarray) -> bool:
+    terms = (parts != 0).sum(axis=0)
+    return bool(
+        np.isclose(parts.sum(axis=0), total, rtol=_ROUNDING, atol=0).all()
+        and terms[terms > 1].sum() >= min(_LEAST_TERMS, 3 * parts.shape[1])
+    )
+
+
+def _subtotals(values: np.ndarray) -> Iterator[int]:
+    start, running = 0, 0.0
+    for at, own in enumerate(values.sum(axis=1).tolist()):
+        if abs(own - running) <= _ROUNDING * abs(own) and own and _adds_up(values[start:at], values[at]):
+            yield at
+            start, running = at + 1, 0.0
+        else:
+            running += own
+
+
+def totals(values: np.ndarray) -> list[int]:
+    """Return the rows that add up those since the last subtotal, or at either end all the others."""
+    values = np.nan_to_num(values[:, :64], posinf=0)
+    found = list(_subtotals(values))
+    for at in {0, *range(max(0, len(values) - 3), len(values))} - set(found):
+        others = np.arange(1, len(values)) if at == 0 else np.arange(at)
+        if _adds_up(values[np.setdiff1d(others, found)], values[at]):
+            found.append(at)
+    return sorted(found)
+
+
+def statistics(values: np.ndarray, named: list[int]) -> list[int]:
+    """Return the last rows that hold the least, greatest or mean of those above them.
+
+    Few columns can agree by chance, so then only a row that is ``named`` so counts.
+    """
+    values, found = values[:, :64], []
+    for at in range(max(2, len(values) - 3), len(values)):
+        above = values[np.setdiff1d(np.arange(at), found)]
+        if (values.shape[1] > 4 or at in named) and np.isfinite(above).all():
+            extreme = any((values[at] == own).all() for own in (above.min(axis=0), above.max(axis=0)))
+            mean = (np.abs(values[at] - above.mean(axis=0)) <= 0.03 * above.std(axis=0)).all()
+            if (extreme or mean) and not (above == values[at]).all(axis=1).any():
+                found.append(at)
+    return found
