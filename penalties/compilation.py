@@ -7,9 +7,11 @@ import numpy as np
 
 from penalties.bits import Bits
 from penalties.encodings import encode_rows, merge_opposites, with_excess, without_products
+from penalties.expressions import Constraint
 from penalties.model import INEQUALITY_ENCODINGS, Family, Model, one_of
 from penalties.polynomials import Polynomials
-from penalties.rows import OPEN, Check, Squares
+from penalties.presolve import switched, tightened
+from penalties.rows import OPEN, Check, Squares, written_rounding
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,12 @@ class Compiled:
     checks: dict[str, Check]
     objective: Polynomials
     squares: dict[str, Squares]
-    has_inequalities: bool
+    inequalities: str | None  # their encoding, if any row needed one
+    presolved: bool  # whether presolve changed any row
     runs: list[tuple[str, np.ndarray, np.ndarray]]  # of bits: their purpose, and each one's owner and place
 
 
-def compile_model(model: Model, inequalities: str = "slack") -> Compiled:
+def compile_model(model: Model, inequalities: str = "slack", presolve: bool = False) -> Compiled:
     """Encode a model. ``inequalities`` serves the families that name no encoding of their own."""
     one_of("inequalities", inequalities, INEQUALITY_ENCODINGS)
     bits = Bits()
@@ -69,24 +72,34 @@ def compile_model(model: Model, inequalities: str = "slack") -> Compiled:
     sign = -1 if model.maximizing else 1
     objective = cost = over_bits(model.objective.rows.scaled(sign))
     soft, squares = [], dict[str, Squares]()
+    largest = np.maximum(*map(np.abs, values.bit_range()))
     for name, family in model.families.items():
         if name in checks:
             raise ValueError(f"The family name {name!r} is taken by an integer's encoding.")
-        check = Check(
-            over_bits(family.constraint.expression.rows), family.constraint.low, family.constraint.high
-        )
+        stated = family.constraint
+        check = Check(over_bits(stated.expression.rows), stated.low, stated.high, _allowance(stated, largest))
         if family.soft is None:
             checks[name] = check
         else:
             soft.append(Soft(check, family.soft, family.squared))
             extra, squares[name] = _encode_soft(soft[-1], family, inequalities, bits, name)
             objective = (objective + extra).over_bits()
+    presolved = mixed = False
     for name, check in merge_opposites(checks).items():
         linear, definitions = without_products(check, bits, name)
         encoding = (name in model.families and model.families[name].encoding) or inequalities
-        squares[name] = Squares.stack([encode_rows(linear, encoding, bits, name), definitions])
-    slack = any(purpose.endswith(" slack") and len(owners) for purpose, owners, _ in bits.runs)
-    inexact = slack or any((part.kind == OPEN).any() for part in squares.values())
+        # An unbalanced penalty is negative inside its bound, and would pay for breaking a row split off it.
+        if presolve and encoding != "unbalanced" and (tight := tightened(linear)) is not None:
+            linear, presolved = tight, True
+        parts, before = [definitions], bits.size
+        if encoding == "mixed" and (slack := switched(linear)).any():
+            exact = encode_rows(linear.take(slack), "slack", bits, name)
+            if bits.size > before:
+                parts, linear, mixed = [exact, definitions], linear.take(~slack), True
+        squares[name] = Squares.stack([encode_rows(linear, encoding, bits, name), *parts])
+    has_slack = any(purpose.endswith(" slack") and len(owners) for purpose, owners, _ in bits.runs)
+    used = "prices" if inequalities == "mixed" and not mixed else inequalities
+    inexact = has_slack or any((part.kind == OPEN).any() for part in squares.values())
     return Compiled(
         bits.size,
         _labels(model, bits),
@@ -97,9 +110,21 @@ def compile_model(model: Model, inequalities: str = "slack") -> Compiled:
         checks,
         objective,
         squares,
-        bool(inexact),
+        used if inexact else None,
+        presolved or mixed,
         bits.runs,
     )
+
+
+def _allowance(constraint: Constraint, largest: np.ndarray) -> np.ndarray:
+    """Return what each row may miss by because its numbers were rounded, and dimod would accept too."""
+    rows = constraint.expression.rows
+    halves, factors = written_rounding(rows.coefficient), np.append(largest, 1)  # NONE indexes the 1
+    bound = np.abs(
+        np.where(np.isfinite(constraint.high), constraint.high, constraint.low.clip(-1e300)) - rows.constant
+    )
+    rounded = rows.sum_by_row(halves * factors[rows.first] * factors[rows.second]) + written_rounding(bound)
+    return np.minimum(rounded, 1e-8 + 1e-6 * bound)
 
 
 def _spell_variables(model: Model, bits: Bits) -> tuple[Polynomials, dict[str, Check]]:
@@ -110,10 +135,10 @@ def _spell_variables(model: Model, bits: Bits) -> tuple[Polynomials, dict[str, C
             counts = bits.integers(name, highest)
         elif block.encoding == "one-hot":
             counts, sums = bits.one_hot(name, highest)
-            checks[f"{name}_one_hot"] = Check(sums, np.ones(len(sums)), np.ones(len(sums)))
+            checks[f"{name}_one_hot"] = Check.exact(sums, np.ones(len(sums)), np.ones(len(sums)))
         else:
             counts, rises = bits.domain_wall(name, highest)
-            checks[f"{name}_domain_wall"] = Check(
+            checks[f"{name}_domain_wall"] = Check.exact(
                 rises.over_bits(), np.full(len(rises), -np.inf), np.zeros(len(rises))
             )
         values.append(counts.scaled(block.step).shifted(block.low))

@@ -1,12 +1,15 @@
 """What a search's history says about the constraints."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from penalties.search import Round
 
 
-def diagnose(history: Sequence[Round]) -> str:
-    """Name the families that failed most, and say what to try if nothing was feasible."""
+def diagnose(history: Sequence[Round], is_feasible: Callable[[], bool]) -> str:
+    """Name the families that failed most, and say what to try if nothing was feasible.
+
+    ``is_feasible`` says whether a feasible point is known from elsewhere.
+    """
     reads = sum(entry.reads for entry in history)
     if not reads:
         return "Nothing was sampled."
@@ -24,11 +27,14 @@ def diagnose(history: Sequence[Round]) -> str:
     if any(entry.cost is not None for entry in history):
         return finding
     searched = len({tuple(entry.weights.values()) for entry in history}) > 1
-    advice = (
-        "Allow more rounds, or try higher weights. If that changes nothing, the constraints may conflict."
-        if searched
-        else f"Raise the weight of {failing[0]}, or let the search tune it."
-    )
+    if not searched:
+        advice = f"Raise the weight of {failing[0]}, or let the search tune it."
+    elif is_feasible():
+        advice = "A feasible solution exists, so allow more rounds, or try higher weights."
+    else:
+        advice = (
+            "Allow more rounds, or try higher weights. If that changes nothing, the constraints may conflict."
+        )
     return f"No read was feasible: {finding} {advice}"
 
 

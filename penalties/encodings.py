@@ -1,6 +1,6 @@
 """From constraint rows over bits to squares, with as few new bits as each row allows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import lcm
 
@@ -55,7 +55,7 @@ def _units(rows: Polynomials) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _Tight:
+class Tight:
     """Linear rows without constants, and bounds that the bits can attain. ``unit`` is 0 if unknown."""
 
     rows: Polynomials
@@ -66,22 +66,24 @@ class _Tight:
     binds_above: np.ndarray
 
     @classmethod
-    def of(cls, check: Check) -> "_Tight":
+    def of(cls, check: Check) -> "Tight":
         rows = check.rows.shifted(-check.rows.constant)
         lowest, highest = rows.bit_range()
         low, high = check.low - check.rows.constant, check.high - check.rows.constant
-        binds = low > lowest + check.tolerance, high < highest - check.tolerance
+        # Shifting the bounds and dividing by the unit have roundings of their own.
+        tolerance = np.maximum(check.tolerance, TOLERANCE * np.minimum(highest - lowest, 2.0**40))
+        binds = low > lowest + tolerance, high < highest - tolerance
         low, high, unit = np.maximum(low, lowest), np.minimum(high, highest), _units(rows)
         divisor = np.where(unit > 0, unit, 1)
-        low = np.where(unit > 0, np.ceil((low - check.tolerance) / divisor) * unit, low)
-        high = np.where(unit > 0, np.floor((high + check.tolerance) / divisor) * unit, high)
+        low = np.where(unit > 0, np.ceil((low - tolerance) / divisor) * unit, low)
+        high = np.where(unit > 0, np.floor((high + tolerance) / divisor) * unit, high)
         return cls(rows, low, high, unit, *binds)
 
-    def take(self, chosen: np.ndarray) -> "_Tight":
+    def take(self, chosen: np.ndarray) -> "Tight":
         if chosen.all():
             return self
         columns = self.low, self.high, self.unit, self.binds_below, self.binds_above
-        return _Tight(self.rows.take(np.flatnonzero(chosen)), *(column[chosen] for column in columns))
+        return Tight(self.rows.take(np.flatnonzero(chosen)), *(column[chosen] for column in columns))
 
     @property
     def step(self) -> np.ndarray:
@@ -120,12 +122,12 @@ def without_products(check: Check, bits: Bits, purpose: str, forbid: bool = True
     first = rows.first.copy()
     first[products] = new[place.ravel()]
     linear = Polynomials(rows.constant, rows.row, first, np.full(len(first), NONE), rows.coefficient)
-    return Check(linear, check.low, check.high), Squares.of(
+    return replace(check, rows=linear), Squares.of(
         Polynomials.stack([pairs.shifted(-1), definitions]), PAIRED
     )
 
 
-def _at_most_one(tight: _Tight) -> tuple[np.ndarray, Polynomials]:
+def _at_most_one(tight: Tight) -> tuple[np.ndarray, Polynomials]:
     """Find one-sided rows, such as ``3 x + 4 y <= 5``, that allow any one literal and no two."""
     lowest, highest = tight.rows.bit_range()
     room = np.where(tight.binds_above, tight.high - lowest, highest - tight.low)[tight.rows.row]
@@ -137,13 +139,13 @@ def _at_most_one(tight: _Tight) -> tuple[np.ndarray, Polynomials]:
     return found, Polynomials.linear(negated - 1, rows.row, rows.first, np.sign(rows.coefficient))
 
 
-def _with_slack(tight: _Tight, bits: Bits, purpose: str) -> Squares:
+def _with_slack(tight: Tight, bits: Bits, purpose: str) -> Squares:
     step = tight.step
     slack = bits.integers(f"{purpose} slack", np.floor((tight.high - tight.low) / step + 1e-6)).scaled(step)
     return Squares.of((tight.rows + slack).shifted(-tight.high), EQUAL, tight.gap)
 
 
-def _open(tight: _Tight, unbalanced: bool) -> Squares:
+def _open(tight: Tight, unbalanced: bool) -> Squares:
     above, below = tight.take(tight.binds_above), tight.take(tight.binds_below)
     rows = Polynomials.stack([above.rows.shifted(-above.high), below.rows.shifted(-below.low).scaled(-1)])
     step = np.concatenate([above.step, below.step])
@@ -155,8 +157,10 @@ def _open(tight: _Tight, unbalanced: bool) -> Squares:
 
 def encode_rows(check: Check, inequalities: str, bits: Bits, purpose: str) -> Squares:
     """Encode linear rows, leaving out those that cannot be violated."""
-    tight = _Tight.of(check)
-    tight = tight.take(tight.binds_below | tight.binds_above)
+    tight = Tight.of(check)
+    tight = tight.take(
+        (tight.binds_below | tight.binds_above) & (tight.rows.sum_by_row(np.ones(len(tight.rows.row))) > 0)
+    )
     width = (tight.high - tight.low) / tight.step
     equal, paired = width < 0.5, (tight.unit > 0) & (np.rint(width) == 1)
     equalities, pairs, rest = tight.take(equal), tight.take(paired), tight.take(~equal & ~paired)
@@ -175,7 +179,7 @@ def encode_rows(check: Check, inequalities: str, bits: Bits, purpose: str) -> Sq
 
 def with_excess(check: Check, bits: Bits, purpose: str) -> tuple[Check, Polynomials]:
     """Let linear rows miss their bounds by new numbers. Returns the looser rows and those numbers."""
-    step = _Tight.of(check).step
+    step = Tight.of(check).step
     lowest, highest = check.rows.bit_range()
     rows, total = check.rows, Polynomials.linear(np.zeros(len(step)))
     for side, sign, worst in (("over", -1, highest - check.high), ("under", 1, check.low - lowest)):
@@ -186,7 +190,7 @@ def with_excess(check: Check, bits: Bits, purpose: str) -> tuple[Check, Polynomi
         excess = bits.integers(f"{purpose} {side}", np.floor(worst / step + 1e-9)).scaled(step)
         excess += bits.integers(f"{purpose} {side} part", 1.0 * (part > 0)).scaled(part)
         rows, total = rows + excess.scaled(sign), total + excess
-    return Check(rows.over_bits(), check.low, check.high), total
+    return replace(check, rows=rows.over_bits()), total
 
 
 def merge_opposites(checks: dict[str, Check]) -> dict[str, Check]:
@@ -219,6 +223,6 @@ def merge_opposites(checks: dict[str, Check]) -> dict[str, Check]:
         np.split(low + everything.constant, ends), np.split(high + everything.constant, ends), strict=True
     )
     return {
-        name: Check(check.rows, *bounds)
+        name: Check(check.rows, *bounds, check.allowance)
         for (name, check), bounds in zip(checks.items(), bounds_by_family, strict=True)
     }

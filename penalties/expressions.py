@@ -1,6 +1,7 @@
 """Arrays of linear and quadratic expressions, with NumPy's broadcasting."""
 
 import math
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NoReturn
@@ -8,13 +9,17 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
+from penalties import axes as labelling
 from penalties import notation
+from penalties.axes import Axis
 from penalties.notation import Notation, Page
 from penalties.polynomials import Polynomials
 
 
 def finite_array(values: Any, what: str) -> np.ndarray:
     """Copy numbers of any type, `fractions.Fraction` included, into a float64 array."""
+    if isinstance(values, Mapping):
+        raise TypeError(f"{what} cannot be a mapping, since variables have no labels. Pass a pandas Series.")
     array = np.array(values, np.float64)
     if not np.isfinite(array).all():
         at = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
@@ -25,22 +30,44 @@ def finite_array(values: Any, what: str) -> np.ndarray:
 class Expression:
     """An array of polynomials in one model's variables. Make variables with `Model.binary`.
 
-    It supports ``+ - * / @ **2``, indexing, `sum`, ``T`` and the comparisons ``== <= >=``.
+    It supports ``+ - * / @ **2``, indexing, `sum`, ``T`` and the comparisons ``== <= >=``. The
+    pandas objects that meet along one axis must have the same labels, in the same order.
     """
 
     __array_ufunc__ = None  # makes `array * expression` come here
     __array_priority__ = __pandas_priority__ = 10_000
 
-    def __init__(self, owner: object, shape: tuple[int, ...], rows: Polynomials, written: Notation) -> None:
+    def __init__(
+        self, owner: object, shape: tuple[int, ...], rows: Polynomials, written: Notation,
+        axes: tuple[Axis, ...] | None = None,
+    ) -> None:  # fmt: skip
         self.owner, self.shape, self.rows, self.written = owner, shape, rows, written
+        self.axes = labelling.axes_of(None, len(shape)) if axes is None else axes
 
     @classmethod
-    def of(cls, value: Any) -> "Expression":
+    def of(cls, value: Any, what: str = "A coefficient") -> "Expression":
         """Return an expression as it is, and numbers as a constant one."""
         if isinstance(value, Expression):
             return value
-        array = finite_array(value, "A coefficient")
-        return cls(None, array.shape, Polynomials.linear(array.ravel()), notation.data(array))
+        array = finite_array(value, what)
+        axes = labelling.axes_of(value, array.ndim)
+        return cls(None, array.shape, Polynomials.linear(array.ravel()), notation.data(array), axes)
+
+    def numbers_for(self, values: Any, what: str) -> np.ndarray:
+        """Return one of these numbers for each element."""
+        given = Expression.of(values, what)
+        array = np.broadcast_to(given.rows.constant.reshape(given.shape), self.shape).ravel()
+        labelling.meet(self.axes, self.shape, given.axes, given.shape)
+        return array
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        """Return the elements one by one, which is how pandas' ``@`` takes them."""
+        if (left := labelling.left_of_matmul()) is not None and left.shape[-1:] == self.shape[:1]:
+            self.axes[0].meet(labelling.axes_of(left, left.ndim)[-1])
+        elements = np.empty(self.shape, object)
+        for index in np.ndindex(self.shape):
+            elements[index] = self[index]
+        return elements
 
     @property
     def ndim(self) -> int:
@@ -48,42 +75,48 @@ class Expression:
 
     @property
     def T(self) -> "Expression":
-        written = Notation(lambda page, at: self.written.write(page, at[::-1]), self.written.binding)
-        return self._rearranged(self._places.T, written)
+        return self._rearranged(self._places.T, self.written.transposed(), self.axes[::-1])
 
     @cached_property
     def _places(self) -> np.ndarray:
         return np.arange(len(self.rows)).reshape(self.shape)
 
-    def _rearranged(self, places: np.ndarray, written: Notation) -> "Expression":
-        return Expression(self.owner, places.shape, self.rows.take(places.ravel()), written)
+    def _rearranged(self, places: np.ndarray, written: Notation, axes: tuple[Axis, ...]) -> "Expression":
+        return Expression(self.owner, places.shape, self.rows.take(places.ravel()), written, axes)
 
-    def _broadcast(self, shape: tuple[int, ...]) -> "Expression":
+    def _broadcast(self, shape: tuple[int, ...], axes: tuple[Axis, ...]) -> "Expression":
         if shape == self.shape:
             return self
-        return self._rearranged(np.broadcast_to(self._places, shape), self.written.broadcast(self.shape))
+        return self._rearranged(
+            np.broadcast_to(self._places, shape), self.written.broadcast(self.shape), axes
+        )
 
     def _aligned(self, value: Any) -> tuple["Expression", "Expression"]:
         other = Expression.of(value)
         if None not in (self.owner, other.owner) and self.owner is not other.owner:
             raise ValueError("These expressions belong to different models.")
         shape = np.broadcast_shapes(self.shape, other.shape)
-        return self._broadcast(shape), other._broadcast(shape)
+        axes = labelling.meet(self.axes, self.shape, other.axes, other.shape)
+        return self._broadcast(shape, axes), other._broadcast(shape, axes)
 
     def _combined(self, sign: str, value: Any) -> "Expression":
         left, right = self._aligned(value)
         rows = left.rows + right.rows.scaled(-1 if sign == "-" else 1) if sign else left.rows * right.rows
         return Expression(
-            left.owner or right.owner, left.shape, rows, notation.joined(left.written, sign, right.written)
+            left.owner or right.owner,
+            left.shape,
+            rows,
+            notation.joined(left.written, sign, right.written),
+            left.axes,
         )
 
     def __len__(self) -> int:
         return len(self._places)
 
     def __getitem__(self, key: Any) -> "Expression":
-        return self._rearranged(
-            np.asarray(self._places[key]), notation.indexed(self.written, self.shape, key)
-        )
+        places = np.asarray(self._places[key])
+        axes = labelling.indexed(self.axes, key, places.ndim)
+        return self._rearranged(places, notation.indexed(self.written, self.shape, key), axes)
 
     def sum(self, axis: int | tuple[int, ...] | None = None, out: None = None) -> "Expression":
         """Add over the given axes, or over all. ``out`` is here for `numpy.sum` alone."""
@@ -93,7 +126,10 @@ class Expression:
             np.expand_dims(np.arange(math.prod(shape)).reshape(shape), axes), self.shape
         )
         written = notation.summed(self.written, self.ndim, axes)
-        return Expression(self.owner, shape, self.rows.gather(targets.ravel(), math.prod(shape)), written)
+        kept = tuple(own for at, own in enumerate(self.axes) if at not in axes)
+        return Expression(
+            self.owner, shape, self.rows.gather(targets.ravel(), math.prod(shape)), written, kept
+        )
 
     def __add__(self, other: Any) -> "Expression":
         return self._combined("+", other)
@@ -114,19 +150,21 @@ class Expression:
         return Expression.of(other) * self
 
     def __neg__(self) -> "Expression":
-        written = Notation(lambda page, at: "-" + self.written(page, at, notation.SUMMATION), notation.SUM)
-        return Expression(self.owner, self.shape, self.rows.scaled(-1), written)
+        written = notation.filled("-%s", (self.written, notation.SUMMATION), binding=notation.SUM)
+        return Expression(self.owner, self.shape, self.rows.scaled(-1), written, self.axes)
 
     def __truediv__(self, other: Any) -> "Expression":
-        if isinstance(other, Expression) or not np.all(other):
+        if isinstance(other, Expression) or not np.all(divisor := finite_array(other, "A divisor")):
             raise ValueError("An expression can be divided by numbers other than zero, and by nothing else.")
-        return (1 / finite_array(other, "A divisor")) * self
+        inverse = Expression.of(1 / divisor)
+        inverse.axes = labelling.axes_of(other, divisor.ndim)
+        return inverse * self
 
     def __pow__(self, exponent: int) -> "Expression":
         if exponent != 2:
             raise ValueError(f"An expression can be squared, but not raised to {exponent!r}.")
-        written = Notation(lambda page, at: f"{{{self.written(page, at, notation.ATOM)}}}^2")
-        return Expression(self.owner, self.shape, self.rows * self.rows, written)
+        written = notation.filled("{%s}^2", (self.written, notation.ATOM))
+        return Expression(self.owner, self.shape, self.rows * self.rows, written, self.axes)
 
     def __matmul__(self, value: Any) -> "Expression":
         other = Expression.of(value)
@@ -143,7 +181,7 @@ class Expression:
 
     def _compared(self, sign: str, value: Any, low: float, high: float) -> "Constraint":
         left, right = self._aligned(value)
-        written = Notation(lambda page, at: f"{left.written(page, at)} {sign} {right.written(page, at)}")
+        written = notation.related(sign, left.written, right.written)
         rows = left - right
         return Constraint(rows, np.full(len(rows.rows), low), np.full(len(rows.rows), high), written)
 
@@ -163,11 +201,13 @@ class Expression:
 
     def between(self, low: Any, high: Any) -> "Constraint":
         """State ``low <= self <= high``, where both bounds are numbers or arrays of them."""
-        middle, lower = self._aligned(finite_array(low, "low"))
-        middle, upper = middle._aligned(finite_array(high, "high"))
-        parts = lower._broadcast(middle.shape), middle, upper
-        written = Notation(lambda page, at: r" \le ".join(part.written(page, at) for part in parts))
-        return Constraint(middle, parts[0].rows.constant, upper.rows.constant, written)
+        middle, lower = self._aligned(Expression.of(low, "low"))
+        middle, upper = middle._aligned(Expression.of(high, "high"))
+        lower = lower._broadcast(middle.shape, middle.axes)
+        if len(lower.rows.row) or len(upper.rows.row):
+            raise TypeError("The bounds of between must be numbers. For variables, state two constraints.")
+        written = notation.related(r"\le", lower.written, middle.written, upper.written)
+        return Constraint(middle, lower.rows.constant, upper.rows.constant, written)
 
     def __repr__(self) -> str:
         return f"Expression(shape={self.shape})"
@@ -185,6 +225,8 @@ class Constraint:
     low: np.ndarray
     high: np.ndarray
     written: Notation
+    #: Each row's own label, in a model that was listed row by row.
+    labels: Sequence[Hashable] | None = None
 
     def __bool__(self) -> NoReturn:
         raise TypeError("A constraint is neither true nor false. For a <= x <= b, write x.between(a, b).")

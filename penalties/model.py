@@ -1,19 +1,21 @@
 """A constrained model as the user states it: variables, an objective and named families."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from penalties import notation
-from penalties.expressions import Constraint, Expression, finite_array
+from penalties.axes import Axis
+from penalties.expressions import Constraint, Expression
 from penalties.notation import Page
 from penalties.polynomials import Polynomials
 
 INTEGER_ENCODINGS = ("binary", "one-hot", "domain-wall")
-INEQUALITY_ENCODINGS = ("slack", "prices", "unbalanced")
+INEQUALITY_ENCODINGS = ("slack", "prices", "mixed", "unbalanced")
 # Whole numbers stay exact in a float64, with room to add them up.
 LARGEST_INTEGER = 2**40
 
@@ -35,6 +37,14 @@ class Variables:
     high: np.ndarray
     encoding: str = "binary"
     step: int = 1
+    axes: tuple[Axis, ...] = ()
+
+    def element(self, index: tuple[int, ...]) -> str:
+        """Name one variable, by the labels of the data that its axes have met."""
+        labels = [
+            at if axis.labels is None else axis.labels[at] for axis, at in zip(self.axes, index, strict=True)
+        ]
+        return f"{self.name}[{', '.join(map(str, labels))}]" if index else self.name
 
     @property
     def indices(self) -> np.ndarray:
@@ -72,6 +82,10 @@ class Model:
         self.size = 0
         #: Each variable's own label, for a model that came from dimod.
         self.labels: list[Hashable] | None = None
+        #: The values of such a model's fixed continuous variables.
+        self.constants: dict[Hashable, float] = {}
+        #: Where families were merged, what restates the model without that. Stored files may refer to it.
+        self.unmerged: Callable[[], Model] | None = None
 
     def binary(self, name: str, shape: int | tuple[int, ...] = ()) -> Expression:
         """Add an array of variables that are 0 or 1."""
@@ -89,26 +103,36 @@ class Model:
     ) -> Expression:
         """Add an array of whole numbers from ``low`` to ``high``, which may be arrays.
 
-        ``encoding`` is ``"binary"`` (fewest bits), ``"one-hot"`` or ``"domain-wall"``.
+        ``encoding`` is ``"binary"`` (fewest bits), ``"one-hot"`` or ``"domain-wall"``. ``step`` is a
+        whole number too: only ``low``, ``low + step`` and so on are taken.
         """
         one_of("encoding", encoding, INTEGER_ENCODINGS)
         if name in self.variables:
             raise ValueError(f"The model already has variables named {name!r}.")
+        if not isinstance(step, Real) or not float(step) >= 1 or float(step) % 1:
+            raise ValueError(
+                f"The step of {name!r} must be a whole number from 1, got {step!r}. For finer steps, count "
+                "them with an integer, and multiply that by the step."
+            )
         shape = np.broadcast_shapes(shape)
-        low = np.broadcast_to(np.ceil(finite_array(low, f"The lower bound of {name!r}")), shape).ravel()
-        high = np.broadcast_to(np.floor(finite_array(high, f"The upper bound of {name!r}")), shape).ravel()
+        indices = np.arange(self.size, self.size + math.prod(shape))
+        variables = Expression(self, shape, Polynomials.variables(indices), notation.symbol(name))
+        low = np.ceil(variables.numbers_for(low, f"The lower bound of {name!r}"))
+        high = np.floor(variables.numbers_for(high, f"The upper bound of {name!r}"))
         if not ((low >= -LARGEST_INTEGER) & (low <= high) & (high <= LARGEST_INTEGER)).all():
             raise ValueError(
                 f"The bounds of {name!r} must have a whole number between them, and be within 2**40 of zero."
             )
-        self.variables[name] = block = Variables(name, shape, self.size, low, high, encoding, step)
-        self.size += math.prod(shape)
-        return Expression(self, shape, Polynomials.variables(block.indices), notation.symbol(name))
+        self.variables[name] = Variables(
+            name, shape, self.size, low, high, encoding, int(step), variables.axes
+        )
+        self.size += len(indices)
+        return variables
 
     def data(self, name: str, values: Any) -> Expression:
         """Give numbers a name to be displayed by. Plain arrays work just as well otherwise."""
-        constant = Expression.of(finite_array(values, name))
-        return Expression(None, constant.shape, constant.rows, notation.symbol(name))
+        constant = Expression.of(values, name)
+        return Expression(None, constant.shape, constant.rows, notation.symbol(name), constant.axes)
 
     def minimize(self, objective: Expression) -> None:
         """Set the objective, a single expression."""
@@ -145,8 +169,8 @@ class Model:
         Parameters
         ----------
         encoding
-            For inequalities that have no exact form without slack: ``"slack"``, ``"prices"`` or
-            ``"unbalanced"``. By default, whatever the whole model is formulated with.
+            For inequalities that have no exact form without slack: ``"slack"``, ``"prices"``,
+            ``"mixed"`` or ``"unbalanced"``. By default, whatever the whole model is formulated with.
         soft
             A weight, or one a row. The rows may then be violated, at that cost for each unit.
         penalty
@@ -161,9 +185,9 @@ class Model:
             raise ValueError(f"The model already has a family named {name!r}.")
         one_of("encoding", encoding, (None, *INEQUALITY_ENCODINGS))
         one_of("penalty", penalty, ("linear", "quadratic"))
-        shape = self._own(constraint.expression).shape
+        rows = self._own(constraint.expression)
         if soft is not None:
-            soft = np.broadcast_to(finite_array(soft, f"The weight of {name!r}"), shape).ravel()
+            soft = rows.numbers_for(soft, f"The weight of {name!r}")
             if not (soft > 0).all():
                 raise ValueError(f"The weight of soft family {name!r} must be positive, got {soft.min()}.")
         self.families[name] = Family(constraint, encoding, soft, penalty == "quadratic")

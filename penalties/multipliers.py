@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-FORMAT_VERSION = 1
+# Version 2 is version 1 with presolve. Only that is written as 2, for an earlier release to refuse.
+FORMAT_VERSION = 2
 _ARRAYS = ("prices", "extra_weights", "shaping")
 
 
@@ -26,6 +27,8 @@ class Multipliers(Mapping[str, float]):
         The encoding that these were tuned for, where the model has rows that it affects.
     chain_strength
         For a sampler that embeds, in the BQM's own units.
+    presolved
+        Whether these were tuned on rows that presolve had changed. None suits either.
     """
 
     weights: dict[str, float] = field(default_factory=dict)
@@ -35,6 +38,7 @@ class Multipliers(Mapping[str, float]):
     beta_range: tuple[float, float] | None = None
     inequalities: str | None = None
     chain_strength: float | None = None
+    presolved: bool | None = None
 
     def __getitem__(self, family: str) -> float:
         return self.weights[family]
@@ -46,7 +50,9 @@ class Multipliers(Mapping[str, float]):
         return len(self.weights)
 
     def __eq__(self, other: object) -> bool:
-        return self.to_dict() == other.to_dict() if isinstance(other, Multipliers) else self.weights == other
+        if not isinstance(other, Multipliers):
+            return self.weights == other
+        return self.to_dict() | {"presolved": None} == other.to_dict() | {"presolved": None}
 
     def __repr__(self) -> str:
         weights = ", ".join(f"{name}={weight:.4g}" for name, weight in self.weights.items())
@@ -60,12 +66,13 @@ class Multipliers(Mapping[str, float]):
         beta_range = self.beta_range and [float(beta) for beta in self.beta_range]
         weights = {name: float(weight) for name, weight in self.weights.items()}
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": FORMAT_VERSION if self.presolved else 1,
             "weights": weights,
             **arrays,
             "beta_range": beta_range,
             "inequalities": self.inequalities,
             "chain_strength": self.chain_strength,
+            "presolved": self.presolved,
         }
 
     @classmethod
@@ -73,11 +80,11 @@ class Multipliers(Mapping[str, float]):
         """Undo `to_dict`."""
         if not isinstance(data, dict) or "weights" not in data:
             raise ValueError("These are not saved multipliers: there is no entry 'weights'.")
-        if data.get("format_version") != FORMAT_VERSION:
+        if data.get("format_version") not in (1, FORMAT_VERSION):
             raise ValueError(
                 f"These multipliers have format version {data.get('format_version')!r}, and this "
                 "release reads "
-                f"version {FORMAT_VERSION}. Upgrade qubo-place."
+                f"versions up to {FORMAT_VERSION}. Upgrade qubo-place."
             )
         try:
             arrays = [
@@ -94,6 +101,7 @@ class Multipliers(Mapping[str, float]):
                 None if hot is None or cold is None else (float(hot), float(cold)),
                 data.get("inequalities"),
                 None if data.get("chain_strength") is None else float(data["chain_strength"]),
+                data.get("presolved", False),
             )
         except (AttributeError, TypeError, ValueError) as error:
             raise ValueError(f"These saved multipliers are damaged: {error}.") from None

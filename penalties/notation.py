@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -63,70 +64,92 @@ class Notation:
 
     def broadcast(self, shape: tuple[int, ...]) -> "Notation":
         """Accept the indices of a larger array, as an operand of this shape does."""
+        return Notation(partial(_write_broadcast, self, shape), self.binding)
 
-        def write(page: Page, indices: list[str]) -> str:
-            own = indices[len(indices) - len(shape) :]
-            return self.write(
-                page, [index if extent > 1 else "0" for index, extent in zip(own, shape, strict=True)]
-            )
-
-        return Notation(write, self.binding)
+    def transposed(self) -> "Notation":
+        return Notation(partial(_write_transposed, self), self.binding)
 
 
-def _subscripted(name: str, indices: list[str]) -> str:
+# Writers are partials of these functions and not closures, so that a model can be pickled.
+def _write_broadcast(inner: Notation, shape: tuple[int, ...], page: Page, indices: list[str]) -> str:
+    own = indices[len(indices) - len(shape) :]
+    return inner.write(page, [index if extent > 1 else "0" for index, extent in zip(own, shape, strict=True)])
+
+
+def _write_transposed(inner: Notation, page: Page, indices: list[str]) -> str:
+    return inner.write(page, indices[::-1])
+
+
+def _write_name(name: str | np.ndarray, page: Page, indices: list[str]) -> str:
+    name = name if isinstance(name, str) else page.name_of(name)
     return f"{name}_{{{','.join(indices)}}}" if indices else name
 
 
+def _write_filled(
+    template: str, parts: Sequence[tuple[Notation, int]], page: Page, indices: list[str]
+) -> str:
+    return template % tuple(part(page, indices, binding) for part, binding in parts)
+
+
+def _write_sum(inner: Notation, dimensions: int, axes: Sequence[int], page: Page, indices: list[str]) -> str:
+    running = page.indices(len(axes))
+    sources = iter(indices), iter(running)
+    own = [next(sources[axis in axes]) for axis in range(dimensions)]
+    return rf"\sum_{{{','.join(running)}}} {inner(page, own, SUMMATION)}"
+
+
+def _write_indexed(
+    inner: Notation, shape: tuple[int, ...], parts: list[Any] | None, page: Page, indices: list[str]
+) -> str:
+    if parts is None:  # an index array: each axis is some function of the result's indices
+        return inner.write(page, [rf"\sigma_{axis}({','.join(indices)})" for axis in range(len(shape))])
+    outer, own = iter(indices), list[str]()
+    for part in parts:
+        if part is None:
+            next(outer)
+        elif isinstance(part, slice):
+            start, _, step = part.indices(shape[len(own)])
+            own.append(f"{step if step != 1 else ''}{next(outer)}{f'+{start}' if start else ''}")
+        else:
+            own.append(str(part % shape[len(own)]))
+    return inner.write(page, [*own, *outer])
+
+
+def filled(template: str, *parts: tuple[Notation, int], binding: int = ATOM, terms: int = 1) -> Notation:
+    """Put each part, in brackets if it binds less than its number, in place of a ``%s``."""
+    return Notation(partial(_write_filled, template, parts), binding, terms)
+
+
 def symbol(name: str) -> Notation:
-    return Notation(lambda _, indices: _subscripted(text(name), indices))
+    return Notation(partial(_write_name, text(name)))
 
 
 def data(values: np.ndarray) -> Notation:
     if values.ndim == 0:
-        return Notation(lambda *_: f"{values:g}", ATOM if values >= 0 else SUM)
-    return Notation(lambda page, indices: _subscripted(page.name_of(values), indices))
+        return filled(f"{values:g}", binding=ATOM if values >= 0 else SUM)
+    return Notation(partial(_write_name, values))
+
+
+def related(sign: str, *sides: Notation) -> Notation:
+    return filled(f" {sign} ".join(["%s"] * len(sides)), *((side, SUM) for side in sides))
 
 
 def joined(left: Notation, sign: str, right: Notation) -> Notation:
     """Write a sum, a difference, or with an empty ``sign`` a product."""
-    if sign and left.terms > _MOST_TERMS:
+    if not sign:
+        return filled(r"%s \, %s", (left, PRODUCT), (right, PRODUCT), binding=PRODUCT)
+    if left.terms > _MOST_TERMS:
         return left  # it already ends in dots
-    if sign and left.terms == _MOST_TERMS:
-        return Notation(lambda page, at: rf"{left(page, at)} + \dots", SUM, left.terms + 1)
-    if sign:
-        return Notation(
-            lambda page, at: f"{left(page, at)} {sign} {right(page, at, SUMMATION)}", SUM, left.terms + 1
-        )
-    return Notation(lambda page, at: rf"{left(page, at, PRODUCT)} \, {right(page, at, PRODUCT)}", PRODUCT)
+    if left.terms == _MOST_TERMS:
+        return filled(r"%s + \dots", (left, SUM), binding=SUM, terms=left.terms + 1)
+    return filled(f"%s {sign} %s", (left, SUM), (right, SUMMATION), binding=SUM, terms=left.terms + 1)
 
 
 def summed(inner: Notation, dimensions: int, axes: Sequence[int]) -> Notation:
-    def write(page: Page, indices: list[str]) -> str:
-        running = page.indices(len(axes))
-        sources = iter(indices), iter(running)
-        return rf"\sum_{{{','.join(running)}}} " + inner(
-            page, [next(sources[axis in axes]) for axis in range(dimensions)], SUMMATION
-        )
-
-    return Notation(write, SUMMATION) if axes else inner
+    return Notation(partial(_write_sum, inner, dimensions, axes), SUMMATION) if axes else inner
 
 
 def indexed(inner: Notation, shape: tuple[int, ...], key: Any) -> Notation:
     parts = list(key) if isinstance(key, tuple) else [key]
     plain = all(part is None or isinstance(part, int | np.integer | slice) for part in parts)
-
-    def write(page: Page, indices: list[str]) -> str:
-        if not plain:  # an index array: each axis is some function of the result's indices
-            return inner.write(page, [rf"\sigma_{axis}({','.join(indices)})" for axis in range(len(shape))])
-        outer, own = iter(indices), list[str]()
-        for part in parts:
-            if part is None:
-                next(outer)
-            elif isinstance(part, slice):
-                start, _, step = part.indices(shape[len(own)])
-                own.append(f"{step if step != 1 else ''}{next(outer)}{f'+{start}' if start else ''}")
-            else:
-                own.append(str(part % shape[len(own)]))
-        return inner.write(page, [*own, *outer])
-
-    return Notation(write, inner.binding)
+    return Notation(partial(_write_indexed, inner, shape, parts if plain else None), inner.binding)

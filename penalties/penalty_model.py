@@ -83,17 +83,51 @@ class PenaltyModel:
     #: Whether its BQMs will be embedded. A search then keeps weights lower, since they strain chains.
     on_hardware = False
 
-    def __init__(self, model: Model, inequalities: str = "slack") -> None:
-        self.source, self.compiled = model, compile_model(model, inequalities)
+    def __init__(self, model: Model, inequalities: str = "slack", presolve: bool = False) -> None:
+        self.source, self.compiled = model, compile_model(model, inequalities, presolve)
+        self._asked_encoding = inequalities
+        #: Whether its rows or families differ from the model's as it was listed.
+        self.presolved = self.compiled.presolved or model.unmerged is not None
         self.size = self.compiled.size
         #: The encoding of inequalities, or None if no row needed one.
-        self.inequalities = inequalities if self.compiled.has_inequalities else None
+        self.inequalities = self.compiled.inequalities
         ends = np.cumsum([len(squares) for squares in self.compiled.squares.values()], dtype=int)
         #: Where each family's rows lie among all `squares`.
         self.places = {
             name: slice(end - len(squares), end)
             for (name, squares), end in zip(self.compiled.squares.items(), ends, strict=True)
         }
+
+    def suiting(self, given: Weights) -> "PenaltyModel":
+        """Return the model that multipliers were tuned on: this, or a close relative.
+
+        That is the same without presolve, or with the slack that a price search gave to big-M rows.
+        """
+        if not isinstance(given, Multipliers):
+            return self
+        if (given.inequalities, self._asked_encoding) == ("mixed", "prices"):
+            return PenaltyModel(self.source, "mixed", presolve=True)
+        if not self.presolved or given.presolved is not False:
+            return self
+        source = self.source.unmerged() if self.source.unmerged else self.source
+        asked = "prices" if self._asked_encoding == "mixed" else self._asked_encoding
+        return PenaltyModel(source, given.inequalities or asked)
+
+    def impossible_rows(self) -> list[str]:
+        """Name the hard rows that no values within the variables' bounds can meet."""
+        found = []
+        for name, family in self.source.families.items():
+            labels, shape = family.constraint.labels, family.constraint.expression.shape
+            for row in (
+                np.flatnonzero(self.compiled.checks[name].impossible()).tolist()
+                if family.soft is None
+                else ()
+            ):
+                index = list(map(int, np.unravel_index(row, shape)))
+                found.append(
+                    f"{name}{index or ''}" if labels is None or labels[row] is None else str(labels[row])
+                )
+        return found
 
     @property
     def families(self) -> list[str]:
@@ -168,7 +202,7 @@ class PenaltyModel:
                     "and they hold "
                     f"{np.size(values)}. They were tuned for another model or encoding."
                 )
-        return replace(multipliers, weights=weights, inequalities=self.inequalities)
+        return replace(multipliers, weights=weights, inequalities=self.inequalities, presolved=self.presolved)
 
     @staticmethod
     def shaping(shaping: Mapping[str, np.ndarray], name: str, count: int) -> np.ndarray:
@@ -194,7 +228,8 @@ class PenaltyModel:
         ``multipliers`` is a weight for some or all families, one number for all of them, a rule's
         name, or the `Multipliers` of a search. Missing weights are the defaults.
         """
-        return self.build(self.complete(multipliers))
+        model = self.suiting(multipliers)
+        return model.build(model.complete(multipliers))
 
     def cover(self) -> dimod.BinaryQuadraticModel:
         """Return a BQM that has every variable and coupling that any multipliers can give."""
@@ -251,7 +286,8 @@ class PenaltyModel:
                 block.encoding != "binary" or (block.low != 0).any() or (block.high != 1).any()
             )
             names += [
-                f"{purpose}{index}" + f" bit {place}" * bool(spelt)
+                (block.element(tuple(index)) if block and block.shape else f"{purpose}{index}")
+                + f" bit {place}" * bool(spelt)
                 for index, place in zip(indices, places.tolist(), strict=True)
             ]
         return [names[bit] for bit in labels]  # type: ignore[call-overload]
@@ -317,7 +353,9 @@ class PenaltyModel:
             + self.compiled.sign * soft
         )
         if self.source.labels is not None:
-            return Values(dict(zip(self.source.labels, values.tolist(), strict=True)), cost)
+            return Values(
+                dict(zip(self.source.labels, values.tolist(), strict=True)) | self.source.constants, cost
+            )
         return Values(
             {
                 name: values[block.indices].reshape(block.shape)[()]

@@ -21,6 +21,9 @@ from penalties.strategies import Proposals
 
 _FIRST_WEIGHT, _FIRST_STRIDE = 0.3, 0.3
 _WANTED_FEASIBLE = 0.03
+# Once a search stalls, anneals end warmer until this share of the reads differ. The lowest state of the
+# penalty model need not be the best feasible one, and reads that all end there explore nothing.
+_WANTED_DISTINCT, _WARMING = 0.8, 0.6
 _SETTLING_ROUNDS = 5
 _STALLED_ROUNDS = 20
 
@@ -90,7 +93,8 @@ class _Lagrangian:
         temptations[rows] = gains[order[np.searchsorted(self.literals.row[order], rows) + 1]].clip(0)
         return temptations
 
-    def multipliers(self, state: _State, mean_bits: np.ndarray) -> Multipliers:
+    def multipliers(self, state: _State, mean_bits: np.ndarray, warmth: float) -> Multipliers:
+        """``warmth`` moves an anneal's last temperature towards its first, from 0 to 1."""
         squares, stiffness = self.model.squares, state.weights[self.family] * state.emphasis
         weights, prices = stiffness / self.units**2, state.prices / self.units
         # A price would distort a paired row's feasible states, so its weight takes the pull instead.
@@ -100,6 +104,7 @@ class _Lagrangian:
         hot = max(2 * state.weights.max(), 0.3 * self.ruggedness, 0.1 * self.scale)
         finest = max((weights * squares.gap)[self.equal].min(initial=np.inf), 1e-6 * state.weights.min())
         cold = 0.07 * min(state.weights.min(), finest, _FIRST_WEIGHT * self.scale)
+        cold *= (hot / cold) ** warmth
         floors = dict.fromkeys(self.model.places, 0.0) | {
             name: float(weights[place].min()) for name, place in self.places.items()
         }
@@ -128,8 +133,12 @@ class _Lagrangian:
         if 1 - broken.any(axis=0).mean() >= _WANTED_FEASIBLE:
             state.weights *= 0.9 if state.weights.min() < self.scale else 0.6
         else:
+            # Among many families, easing each that holds would break one for every one that is mended.
+            easing = 0.9 ** min(1, 4 / len(holds))
             state.weights *= np.where(
-                holds <= max(holds.min(), 0.5), min(1.15 + 0.02 * drought, 1.5), np.where(holds > 0.9, 0.9, 1)
+                holds <= max(holds.min(), 0.5),
+                min(1.15 + 0.02 * drought, 1.5),
+                np.where(holds > 0.9, easing, 1),
             )
         state.weights = state.weights.clip(1e-9 * self.scale, 1e12 * self.scale)
 
@@ -140,18 +149,26 @@ def learn_prices(model: PenaltyModel, start: Multipliers) -> Proposals:
     state, mean_bits = terms.first_state(start), np.full(model.size, 0.5)
     strides, previous = np.full(len(state.prices), _FIRST_STRIDE * terms.scale), np.zeros(len(state.prices))
     best_cost, best_state, stalled, drought = np.inf, None, 0, 0
+    warmth = 0.0
     rng = np.random.default_rng(0)  # only spreads the restarts; a run's seed acts through its samples
     for number in count():
         as_given = number == 0 and len(start) == len(model.places)
-        feedback = yield start if as_given else terms.multipliers(state, mean_bits)
+        feedback = yield start if as_given else terms.multipliers(state, mean_bits, warmth)
         cost, stalled = feedback.judged.costs[feedback.judged.feasible].min(initial=np.inf), stalled + 1
         drought = drought + 1 if cost == np.inf else 0
         if cost < best_cost:
             best_cost, best_state, stalled = cost, deepcopy(state), 0
 
+        if stalled > 2:
+            distinct = len({row.tobytes() for row in feedback.bits}) / len(feedback.bits)
+            warmth = float(np.clip(warmth + _WARMING * (_WANTED_DISTINCT - distinct), 0, 1))
+
         values, broken = terms.measure(feedback.bits)
         means, mean_bits = values.mean(axis=1), feedback.bits.mean(axis=0)
         errors = means + terms.open * state.caution * values.std(axis=1)
+        # A row that most reads miss by a hair is as far from its price as one that they miss by a term.
+        mostly_broken = broken.mean(axis=1) - 0.5
+        errors = np.where(terms.open & (mostly_broken > 0), np.maximum(errors, mostly_broken), errors)
         errors[terms.paired | (terms.open & (state.prices <= 0) & (errors < 0))] = 0
         # A price may lie at any scale, so its stride grows while it is far off, and shrinks on overshoot.
         strides *= np.where(

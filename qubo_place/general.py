@@ -16,6 +16,10 @@ from qubo_place.errors import InputError
 from qubo_place.problem import Problem, abbreviated
 
 
+def _penalty_model(problem: "GeneralProblem", inequalities: str = "slack") -> PenaltyModel:
+    return PenaltyModel(problem.model, inequalities, presolve=True)
+
+
 class GeneralProblem(Problem):
     """A user's model. Nothing is known of its structure, so samples are never repaired or polished."""
 
@@ -26,19 +30,27 @@ class GeneralProblem(Problem):
 
     @property
     def formulations(self) -> Mapping[str, Callable[..., PenaltyModel]]:
-        return {"qubo": lambda problem, **options: PenaltyModel(problem.model, **options)}
+        return {"qubo": _penalty_model}
 
     def formulate_for_search(
         self, method: str, learns_prices: bool, inequalities: str | None = None
     ) -> PenaltyModel:
-        return self.formulate(method, inequalities=inequalities or ("prices" if learns_prices else "slack"))
+        return self.formulate(method, inequalities=inequalities or ("mixed" if learns_prices else "slack"))
 
     def defining_data(self) -> Iterable[Any]:
-        model = self.model
+        model = self.model.unmerged() if self.model.unmerged else self.model
         yield model.maximizing, model.labels
         yield from astuple(model.objective.rows)
         for block in model.variables.values():
-            yield from astuple(block)
+            yield from (
+                block.name,
+                block.shape,
+                block.start,
+                block.low,
+                block.high,
+                block.encoding,
+                block.step,
+            )
         for name, family in model.families.items():
             yield name, family.encoding, family.squared
             yield from (family.soft, family.constraint.low, family.constraint.high)
@@ -60,10 +72,12 @@ class GeneralProblem(Problem):
             f"{rows} constraint{'s' * (rows != 1)}"
         )
 
-    def _elements(self, solution: Values) -> Iterable[tuple[str, int]]:
-        for name, values in solution.items():
-            for index, value in np.ndenumerate(values):
-                yield f"{name}{list(index) if index else ''}", int(value)
+    def _elements(self, solution: Values) -> Iterable[tuple[str, float]]:
+        if self.model.labels is not None:
+            yield from ((str(label), value) for label, value in solution.items())
+            return
+        for name, block in self.model.variables.items():
+            yield from ((block.element(index), int(value)) for index, value in np.ndenumerate(solution[name]))
 
     def describe_solution(self, solution: Values) -> tuple[str, str]:
         return "Values not 0", abbreviated(
@@ -73,7 +87,13 @@ class GeneralProblem(Problem):
     def solution_data(self, solution: Values) -> dict[str, Any]:
         # JSON's keys are text, which must not make one variable of 1 and "1".
         key = str if len(set(map(str, solution))) == len(solution) else repr
-        return {"values": {key(name): np.asarray(values).tolist() for name, values in solution.items()}}
+        values = {key(name): np.asarray(values).tolist() for name, values in solution.items()}
+        labels = {
+            name: [axis.labels and list(map(str, axis.labels)) for axis in block.axes]
+            for name, block in self.model.variables.items()
+            if any(axis.labels for axis in block.axes)
+        }
+        return {"values": values} | ({"labels": labels} if labels else {})
 
     def restore(self, data: dict[str, Any]) -> None:
         return None
@@ -123,7 +143,7 @@ def formulate(
     integers
         How a CQM's integers are spelt: ``"binary"``, ``"one-hot"`` or ``"domain-wall"``.
     inequalities
-        For a general model: ``"slack"``, which is exact and the default, or without new bits
-        ``"prices"`` or ``"unbalanced"``.
+        For a general model: ``"slack"``, which is exact and the default; ``"prices"`` or
+        ``"unbalanced"``, without new bits; or ``"mixed"``, with slack for big-M rows alone.
     """
     return as_problem(source, maximize, integers).formulate(method, **options)

@@ -169,7 +169,7 @@ def embed(
     method = smallest if method == "auto" else method
 
     def attempt(method: str, multipliers: Weights) -> Embedding:
-        began, model = clock(), problem.formulate_for_search(method, True, inequalities)
+        began, model = clock(), problem.formulate_for_search(method, True, inequalities).suiting(multipliers)
         model.on_hardware = True
         found = Embedding(problem.describe(), method, chip, None, {"variables": model.size})
         start = model.check_multipliers(multipliers)

@@ -89,7 +89,9 @@ class Network:
                 )
         tails, heads = (np.array([place[edge[end]] for edge in edges], np.int64) for end in (0, 1))
         reading = {"Edges": f"weights from the attribute {attribute}" if measured else "each counts 1"}
-        return cls(list(place), tails, heads, np.array(values, np.float64), graph.is_directed(), reading=reading)
+        return cls(
+            list(place), tails, heads, np.array(values, np.float64), graph.is_directed(), reading=reading
+        )
 
     def paths(self, sites: Sequence[int]) -> np.ndarray:
         """Return ``[node, site]``, the length of the shortest way. Of parallel edges the shortest counts."""
@@ -108,5 +110,8 @@ class Network:
         return dijkstra(backwards, self.directed, indices=sites).T
 
     def places(self) -> Places:
-        distances, reading = self.paths(range(len(self.names))), self.reading | {"Distances": "shortest paths"}
+        distances, reading = (
+            self.paths(range(len(self.names))),
+            self.reading | {"Distances": "shortest paths"},
+        )
         return Places(self.names, self.names, distances=distances, k=self.k, reading=reading)

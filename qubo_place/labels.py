@@ -57,7 +57,11 @@ class Labels:
         if len(ordered) != self.count:
             raise InputError(f"{argument} must hold {self.count} names, got {len(ordered)}.")
         own.names = ordered if isinstance(ordered, range) else list(ordered)
-        if self.names is not None and set(own.names) == set(self.names) and list(own.names) != list(self.names):
+        if (
+            self.names is not None
+            and set(own.names) == set(self.names)
+            and list(own.names) != list(self.names)
+        ):
             raise InputError(f"{argument} has the data's own labels in another order. Leave it out.")
         own.keys = [*own.keys, own.names]  # type: ignore[list-item]
         return own
@@ -78,33 +82,42 @@ class Labels:
                 self.names, self.keys = None if only_counts(labels) else labels, [labels]
         else:
             return values
-        keys = list(map(list, self.keys or [range(self.count)]))
+        keys = list(map(list, self.keys)) or [list(range(self.count))]
         if labels in keys:
             return listed
         place = {label: at for at, label in enumerate(labels)}
         for key in keys:
             if place.keys() >= set(key):
                 if len(place) < len(labels) or len(set(key)) < len(key):
-                    raise InputError(f"{argument} cannot be matched with the {self.items}: a label stands twice.")
+                    raise InputError(
+                        f"{argument} cannot be matched with the {self.items}: a label stands twice."
+                    )
                 return [listed[place[label]] for label in key]
         numbered = is_series(values) and all(isinstance(label, Integral) for label in labels)
         if numbered and not self.from_data and len(keys) == 1 and place.keys().isdisjoint(keys[0]):
             return listed
-        missing = [label for label in max(keys, key=lambda key: len(place.keys() & set(key))) if label not in place]
+        missing = [
+            label for label in max(keys, key=lambda key: len(place.keys() & set(key))) if label not in place
+        ]
         raise InputError(
-            f"{argument} has no value for the {self.items} {abbreviated(list(map(repr, missing)), 3)}. Its labels "
+            f"{argument} has no value for the {self.items} {abbreviated(list(map(repr, missing)), 3)}. Its "
+            "labels "
             f"are {abbreviated(list(map(repr, labels)), 3)}. To go by position, pass an array."
         )
 
     def indices(self, argument: str, given: Any) -> np.ndarray:
         """Return the items that are given by index or, if these are no whole numbers, by name."""
-        values = given if isinstance(given, np.ndarray) else [given] if isinstance(given, str) else list(given)
+        values = (
+            given if isinstance(given, np.ndarray) else [given] if isinstance(given, str) else list(given)
+        )
         if self.names is None or all(isinstance(value, Integral) for value in values):
             return np.array(values)
         place = {name: at for at, name in enumerate(self.names)}
         for value in values:
             if value not in place or (len(place) < self.count and self.names.count(value) > 1):
-                raise InputError(f"{argument} must name {self.items}, each by a name of its own; got {value!r}.")
+                raise InputError(
+                    f"{argument} must name {self.items}, each by a name of its own; got {value!r}."
+                )
         return np.array([place[value] for value in values])
 
 

@@ -132,11 +132,11 @@ class Result:
     @property
     def diagnosis(self) -> str:
         """Which families failed, and what to try."""
-        return (
-            diagnose(self.history)
-            if self._search
-            else self._diagnosis or "Nothing feasible was found." * (self.solution is None)
-        )
+        if self._diagnosis:
+            return self._diagnosis
+        if self._search:
+            return diagnose(self.history, lambda: self.solution is not None or self.random_cost is not None)
+        return "Nothing feasible was found." if self.solution is None else ""
 
     def summary(self) -> list[tuple[str, str]]:
         """Return the headings and lines that the result prints as."""

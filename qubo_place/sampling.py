@@ -15,7 +15,7 @@ from penalties.search import Budget, Findings, Round, round_seeds
 from penalties.search import search as run_search
 from penalties.strategies import STRATEGIES, Strategy, fixed, prices
 from qubo_place.errors import InputError
-from qubo_place.problem import Problem
+from qubo_place.problem import Problem, abbreviated
 from qubo_place.runs import Run
 from qubo_place.workers.draws import SharedDraw
 from qubo_place.workers.pool import Workers
@@ -65,6 +65,7 @@ class Search:
         strategy = _find_strategy(options.search)
         saved = options.multipliers.inequalities if isinstance(options.multipliers, Multipliers) else None
         self.model = problem.formulate_for_search(method, strategy is prices, options.inequalities or saved)
+        self.model = self.model.suiting(options.multipliers)
         self.model.on_hardware = embeds(sampler)
         self.start = self.model.check_multipliers(options.multipliers)
         self.searching = strategy is not fixed and bool(len(self.model.squares))
@@ -103,6 +104,11 @@ class Search:
             self.draw.longest_round = (run.deadline - clock()) / _LEAST_ROUNDS
         if rounds is None and (not run.timed or (not self.searching and len(self.sizes) == 2)):
             rounds = effort.rounds if self.searching else 1
+        if impossible := model.impossible_rows():
+            rounds, run.diagnosis = (
+                1,
+                (f"The model is infeasible: no values within the bounds meet {abbreviated(impossible, 5)}."),
+            )
         budget = Budget(
             math.inf if rounds is None else whole_number("rounds", rounds),
             run.deadline,

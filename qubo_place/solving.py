@@ -81,7 +81,7 @@ def solve(
     polish
         Whether to repair and improve what was drawn. `Result.sampled_cost` is the same either way.
     maximize, inequalities, integers
-        For a general model, as in `formulate`. A price search needs no slack, and by default uses none.
+        For a general model, as in `formulate`. A price search takes ``"mixed"`` inequalities by default.
     on_round
         Called after each sampler call, with its `Round` and the share of the budget that is spent.
     on_progress

@@ -76,7 +76,9 @@ class Tuning:
     def conclusion(self) -> list[tuple[str, str]]:
         """Return the headings and lines that follow the table, the diagnosis last."""
         headings = ("Problem", "Method", "Interrupted", "Stopped", "Sampled cost", "Weights", "Chains")
-        kept = [line for line in self.result.summary() if line[0] in (*headings, *self.result.problem.reading)]
+        kept = [
+            line for line in self.result.summary() if line[0] in (*headings, *self.result.problem.reading)
+        ]
         result = self.result
         guessing = f"{number(result.random_cost)} (the best feasible of {result.num_reads} uniform guesses)"
         return [*kept, ("Guessing", guessing), ("Diagnosis", self.diagnosis)]

@@ -59,7 +59,10 @@ def canonical_labels(model: Any) -> Sequence[Hashable]:
     """Order the variables by their labels alone, even labels of mixed types."""
     if getattr(model.variables, "is_range", False):  # an object-typed model has plain keys
         return range(len(model.variables))
-    labels = list(model.variables)
+    return canonical_order(list(model.variables))
+
+
+def canonical_order(labels: list[Hashable]) -> list[Hashable]:
     return sorted_labels(labels) or sorted(labels, key=_label_key)
 
 

@@ -41,7 +41,10 @@ READING: Table = {
     "--distances": {"type": INPUT, "help": "A table of distances, joined to FILE and --sites by id."},
     "--coordinates": {"metavar": "A,B", "help": "The columns that hold coordinates."},
     "--names": {"metavar": "COLUMN", "help": "The column that holds names."},
-    "--ids": {"metavar": "CLIENT,SITE[,DISTANCE]", "help": "The columns of a long table of distances, or of edges."},
+    "--ids": {
+        "metavar": "CLIENT,SITE[,DISTANCE]",
+        "help": "The columns of a long table of distances, or of edges.",
+    },
     "--sites-in": {"type": click.Choice(["columns", "rows"]), "help": "Where a wide table has its sites."},
     "--header": {
         "type": click.IntRange(min=0),
@@ -92,7 +95,7 @@ SOLVING: Table = {
         "help": "How multipliers are tuned.  [default: prices]",
     },
     "--inequalities": {
-        "type": click.Choice(["prices", "slack", "unbalanced"]),
+        "type": click.Choice(["mixed", "prices", "slack", "unbalanced"]),
         "help": "How a model's inequalities are encoded.",
     },
     "--rounds": {"type": COUNT, "help": "The most sampler calls to make."},

@@ -97,9 +97,7 @@ def _taken(function: Callable[..., Any], options: dict[str, Any]) -> dict[str, A
     return {name: options[name] for name in options.keys() & inspect.signature(function).parameters.keys()}
 
 
-def read(
-    path: Any, format: str | None = None, problem: str | None = None, **options: Any
-) -> "Problem":
+def read(path: Any, format: str | None = None, problem: str | None = None, **options: Any) -> "Problem":
     """Read a problem for `solve`, `tune` or `compare`.
 
     Parameters

@@ -16,6 +16,7 @@ def read(path: Path, format: str | None = None) -> Network:
     if loops.any() and format is None:
         raise InputError(
             f"{path}, line {lines.numbers[1 + loops.argmax()]}: a node is joined to itself, as on a QUBO's "
-            "diagonal. Give --format triples for a QUBO, perhaps with --maximize, or --format gset for a graph."
+            "diagonal. Give --format triples for a QUBO, perhaps with --maximize, or --format gset for a "
+            "graph."
         )
     return network

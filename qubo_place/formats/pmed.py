@@ -19,4 +19,6 @@ def read(path: Path) -> Network:
     keys = np.minimum(network.tails, network.heads) * size + np.maximum(network.tails, network.heads)
     last = len(keys) - 1 - np.unique(keys[::-1], return_index=True)[1]
     ends = network.tails[last], network.heads[last]
-    return Network(network.names, *ends, network.weights[last], k=k, problem="kmedian", reading=network.reading)
+    return Network(
+        network.names, *ends, network.weights[last], k=k, problem="kmedian", reading=network.reading
+    )

@@ -59,7 +59,9 @@ class GraphProblem(Problem):
             raise InputError(f"Nodes times k must be 1 to {MOST_BITS:,}, got {self.size:,} times {self.k:,}.")
         joined = network.tails != network.heads
         if not joined.all():
-            self.reading = network.reading | {"Loops": f"{(~joined).sum():,} left out, since no labelling changes them"}
+            self.reading = network.reading | {
+                "Loops": f"{(~joined).sum():,} left out, since no labelling changes them"
+            }
         self.tails, self.heads, self.weights = (
             column[joined] for column in (network.tails, network.heads, network.weights)
         )

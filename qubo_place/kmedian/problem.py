@@ -78,6 +78,8 @@ class KMedian(Problem):
     name, title = "kmedian", "K-median"
     k: int
     space: Space
+    _clients: Labels
+    _sites: Labels
     weights: np.ndarray
     open_sites: np.ndarray
     capacities: np.ndarray | None
@@ -126,7 +128,9 @@ class KMedian(Problem):
                 f"({self.num_sites}), got {k!r}."
             )
         self.k = int(k)
-        self._clients = clients = (clients or Labels("clients", self.num_clients)).named("client_names", client_names)
+        self._clients = clients = (clients or Labels("clients", self.num_clients)).named(
+            "client_names", client_names
+        )
         self._sites = sites = (sites or Labels("sites", self.num_sites)).named("site_names", site_names)
         self.weights = per_item("weights", clients.order("weights", weights), self.num_clients, "clients")
         demands, capacities = clients.order("demands", demands), sites.order("capacities", capacities)

@@ -58,7 +58,10 @@ def located(
     if is_frame(sites):
         others = frame_points(sites, metric, amounts)
         places.metric = places.metric or others.metric
-        places, candidates = with_sites(places, others, "a frame"), Labels.of_data("sites", others.names, sites.index)
+        places, candidates = (
+            with_sites(places, others, "a frame"),
+            Labels.of_data("sites", others.names, sites.index),
+        )
         sites, metric = others.points, others.metric
     elif not same:
         places.site_column, places.reading["Sites"] = no_columns, ""
@@ -70,7 +73,10 @@ def located(
         candidates = Labels("sites", len(names), names, [names])  # type: ignore[list-item]
     sites = points if same else as_points("sites", sites, metric)
     candidates = clients if same else candidates or Labels("sites", len(sites))
-    options["client_names"], options["site_names"] = clients, candidates.named("site_names", options.get("site_names"))
+    options["client_names"], options["site_names"] = (
+        clients,
+        candidates.named("site_names", options.get("site_names")),
+    )
     if places.reading.get("Coordinates") or places.site_column is not no_columns:
         options |= zip(_AMOUNTS, columns_read(places, *amounts), strict=True)
     return points, sites, metric, places.reading
@@ -78,7 +84,9 @@ def located(
 
 def _length_attribute(graph: Any) -> str | None:
     """Without ``weight``, return the edges' attribute that is named like a length."""
-    found = {name for *_, data in graph.edges(data=True) for name, value in data.items() if isinstance(value, Real)}
+    found = {
+        name for *_, data in graph.edges(data=True) for name, value in data.items() if isinstance(value, Real)
+    }
     named = sorted(name for name in found if words.mentions(str(name), words.DISTANCE))
     if not found or "weight" in found or any("weight" in data for *_, data in graph.edges(data=True)):
         return "weight"
@@ -97,12 +105,18 @@ def along_graph(
 
     The labels, and the nodes' attributes that ``options`` name, go into ``options``.
     """
-    network = Network.of(graph, _length_attribute(graph) if length == "weight" and hasattr(graph, "edges") else length, lowest=0)
+    network = Network.of(
+        graph,
+        _length_attribute(graph) if length == "weight" and hasattr(graph, "edges") else length,
+        lowest=0,
+    )
     place = {node: at for at, node in enumerate(network.names)}
     sites = list(place if sites is None else sites)
     for name in _AMOUNTS:
         if isinstance(attribute := options.get(name), str):
-            options[name] = {node: data[attribute] for node, data in graph.nodes(data=True) if attribute in data}
+            options[name] = {
+                node: data[attribute] for node, data in graph.nodes(data=True) if attribute in data
+            }
     for site in sites:
         if site not in place:
             raise InputError(f"Site {site!r} is not a node of the graph.")

@@ -74,7 +74,9 @@ class QAP(Problem):
         for name, table in (("flows", self.flows), ("distances", self.distances)):
             refuse_cells(name, table, np.abs(table) < 1e70, "it must be finite, and below 1e70")
         self._facilities = (facilities or Labels("facilities", self.size)).named("names", names)
-        self._locations = (locations or Labels("locations", self.size)).named("location_names", location_names)
+        self._locations = (locations or Labels("locations", self.size)).named(
+            "location_names", location_names
+        )
         self.names, self.location_names = self._facilities.shown, self._locations.shown
 
     def price(self, places: np.ndarray) -> float:
@@ -83,7 +85,9 @@ class QAP(Problem):
     def assign(self, locations: Iterable[int]) -> Layout:
         """Price each facility's location."""
         ordered = self._facilities.order("An assignment", locations)
-        places = checked_permutation("An assignment", self._locations.indices("An assignment", ordered), self.size)
+        places = checked_permutation(
+            "An assignment", self._locations.indices("An assignment", ordered), self.size
+        )
         return Layout(places, self.price(places))
 
     @property

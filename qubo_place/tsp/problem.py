@@ -40,7 +40,11 @@ class Tour:
 
 
 def _about_cities(places: Places) -> dict[str, str]:
-    return {heading: text.replace("client", "city") if heading == "Distances" else text for heading, text in places.reading.items() if heading != "Sites"}
+    return {
+        heading: text.replace("client", "city") if heading == "Distances" else text
+        for heading, text in places.reading.items()
+        if heading != "Sites"
+    }
 
 
 class TSP(Problem):
@@ -93,7 +97,7 @@ class TSP(Problem):
     def from_points(
         cls, points: Any, *, metric: Any = None, names: Sequence[Hashable] | None = None
     ) -> "TSP":
-        """Build from a row of coordinates for each city. Metrics and frames are as in `KMedian.from_points`."""
+        """Build from a row of coordinates for each city. Metrics and frames are as for `KMedian`."""
         reading: dict[str, str] = {}
         cities: Any = names
         if is_frame(points):

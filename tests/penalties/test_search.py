@@ -89,7 +89,7 @@ def test_an_impossible_model_gets_no_cost_but_a_diagnosis():
     model.constrain(many=x.sum() >= 5, fine=x[0] <= x[1])
     result = qp.solve(model, seed=0)
     assert result.cost is result.sampled_cost is result.solution is None
-    assert "many failed in 100% of reads" in str(result)
+    assert "no values within the bounds meet many" in str(result)
     assert len(result.model.feasible(result.sampleset)) == 0
     assert result.model.decode(result.sampleset) == []
 

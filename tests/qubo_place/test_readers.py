@@ -37,7 +37,11 @@ def test_a_long_table_carries_its_weights_and_keeps_ids_as_text(read):
     result = qp.solve(read(samples.LONG, k=1, weight="Demand"), "exhaustive")
     assert (result.cost, result.problem.client_names[0]) == (32, "007")
     lines = dict(result.summary())
-    assert [lines["Names"], lines["Sites"], lines["Weighted by"]] == ["clients in tract", "in store", "demand"]
+    assert [lines["Names"], lines["Sites"], lines["Weighted by"]] == [
+        "clients in tract",
+        "in store",
+        "demand",
+    ]
 
 
 @pytest.mark.parametrize("distances", [samples.WIDE, samples.LONG])
@@ -77,7 +81,10 @@ def test_a_column_of_weights_in_a_wide_table_is_no_site(read):
 
 def test_a_missing_pair_is_forbidden_and_counted(read):
     problem = read(samples.LONG.replace("9,S1,c,2\n", ""), k=1)
-    assert (problem.distances[2, 0], "1 missing pair forbidden" in problem.reading["Distances"]) == (np.inf, True)
+    assert (problem.distances[2, 0], "1 missing pair forbidden" in problem.reading["Distances"]) == (
+        np.inf,
+        True,
+    )
     assert read(samples.WIDE.replace("9", "Inf"), k=1).distances[2, 0] == np.inf
 
 

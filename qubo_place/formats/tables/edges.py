@@ -40,7 +40,8 @@ def _ends(table: Table) -> list[int]:
     """Return the two columns of nodes: those named so, or else those that share the most names."""
     columns = range(len(table.header))
     named = [
-        [at for at in columns if words.mentions(table.header[at], end)] for end in (words.ORIGIN, words.DESTINATION)
+        [at for at in columns if words.mentions(table.header[at], end)]
+        for end in (words.ORIGIN, words.DESTINATION)
     ]
     if all(named) and named[0][0] != named[1][0]:
         return [named[0][0], named[1][0]]
@@ -48,9 +49,9 @@ def _ends(table: Table) -> list[int]:
         return table.textual
     if table.has_header and len(columns) > 2 and (len(table.textual) > 2 or table.is_distinct(0)):
         names = [set(table.texts(at)) for at in columns]
-        if not table.textual or not names[0] & names[1]:
-            if len(columns) > 3 or not words.mentions(table.header[2], words.DISTANCE, words.AMOUNT):
-                raise table.question("it is not clear which columns hold the nodes. Give --ids FROM,TO,WEIGHT.")
+        weighted = len(columns) == 3 and words.mentions(table.header[2], words.DISTANCE, words.AMOUNT)
+        if not weighted and not (table.textual and names[0] & names[1]):
+            raise table.question("it is not clear which columns hold the nodes. Give --ids FROM,TO,WEIGHT.")
     return [0, 1]
 
 
@@ -81,7 +82,10 @@ def read(
     texts = [table.texts(side.column) for side in ends]
     for side, names in zip(ends, texts, strict=True):
         table.refuse([side.column], np.array([not name for name in names]), "an edge needs two nodes.")
-    place = {name: at for at, name in enumerate(dict.fromkeys(n for edge in zip(*texts, strict=True) for n in edge))}
+    place = {
+        name: at
+        for at, name in enumerate(dict.fromkeys(n for edge in zip(*texts, strict=True) for n in edge))
+    }
     check_points(len(place))
     tails, heads = (np.array([place[name] for name in side.names], np.int64)[side.codes] for side in ends)
     reading = {

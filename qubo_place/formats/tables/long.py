@@ -70,7 +70,9 @@ def find_pair(table: Table, has_coordinates: bool) -> tuple[Ids, Ids] | None:
 
     def fitness(pair: tuple[Ids, Ids]) -> tuple[int, ...]:
         one, other = pair
-        named, textual = (sum(test(side.column) for side in pair) for test in (is_named, table.textual.__contains__))
+        named, textual = (
+            sum(test(side.column) for side in pair) for test in (is_named, table.textual.__contains__)
+        )
         return named, one.pairs(other), -len(one.names) * len(other.names), textual
 
     pair = max(combinations(map(ids, candidates), 2), key=fitness, default=None)
@@ -83,7 +85,9 @@ def find_pair(table: Table, has_coordinates: bool) -> tuple[Ids, Ids] | None:
     return pair if distinct == len(table) and dense and min(len(side.names) for side in pair) > 1 else None
 
 
-def distance_column(table: Table, ends: Sequence[Ids], claimed: Collection[int], needed: bool = True) -> int | None:
+def distance_column(
+    table: Table, ends: Sequence[Ids], claimed: Collection[int], needed: bool = True
+) -> int | None:
     """Return the one column of numbers that belongs to the pairs, and neither to one end nor to the rows."""
     taken = {*claimed, *table.textual, *(side.column for side in ends)}
     free = [
@@ -92,9 +96,14 @@ def distance_column(table: Table, ends: Sequence[Ids], claimed: Collection[int],
         if at not in taken and table.header[at] and not words.mentions(table.header[at], words.ID)
     ]
     named = [at for at in free if at in _measures(table)]
-    exact = [at for at in free if words.plain(table.header[at]) in ("distance", "dist" if needed else "weight")]
+    exact = [
+        at for at in free if words.plain(table.header[at]) in ("distance", "dist" if needed else "weight")
+    ]
     if not exact and len(named) != 1 and needed:
-        free, named = ([at for at in own if not any(side.decides(Ids.of(table, at)) for side in ends)] for own in (free, named))
+        free, named = (
+            [at for at in own if not any(side.decides(Ids.of(table, at)) for side in ends)]
+            for own in (free, named)
+        )
     found = exact or named or free
     amount = needed and found and not named and words.mentions(table.header[found[0]], words.AMOUNT)
     if (len(found) == 1 and not amount) or not (found or needed):
@@ -109,7 +118,10 @@ def distance_column(table: Table, ends: Sequence[Ids], claimed: Collection[int],
 def _clients_first(table: Table, pair: tuple[Ids, Ids], listed: Collection[str]) -> tuple[Ids, Ids]:
     """Tell the clients from the sites: by a table of clients, by name, by a demand, or by number."""
     one, other = pair
-    if len(set(one.names) ^ set(other.names)) <= 2 < len(one.names) + len(other.names) - 1 and one.column in table.textual:
+    if (
+        len(set(one.names) ^ set(other.names)) <= 2 < len(one.names) + len(other.names) - 1
+        and one.column in table.textual
+    ):
         return pair[::-1] if words.mentions(table.header[other.column], words.ORIGIN) else pair
     demands = [
         Ids.of(table, at)
@@ -129,7 +141,9 @@ def _clients_first(table: Table, pair: tuple[Ids, Ids], listed: Collection[str])
     if words.mentions(table.header[other.column], words.ORIGIN):
         one, other = other, one
     directed = words.mentions(table.header[one.column], words.ORIGIN)
-    same = set(one.names) == set(other.names) or len(set(one.names) ^ set(other.names)) == 2 * (len(one.names) == len(other.names))
+    same = set(one.names) == set(other.names) or len(set(one.names) ^ set(other.names)) == 2 * (
+        len(one.names) == len(other.names)
+    )
     if same or len(one.names) > len(other.names) or (directed and len(one.names) == len(other.names)):
         return one, other
     if not directed and len(other.names) >= 2 * len(one.names):
@@ -170,7 +184,11 @@ def _per_id(table: Table, side: Ids) -> Column:
         each, heading = np.full(len(side.names), np.nan), table.header[side.column]
         known, first = np.unique(side.codes, return_index=True)
         each[known] = values[first]
-        table.refuse([table.column(name)], each[side.codes] != values, f"got {{!r}}, but an earlier row has another for this {heading}.")
+        table.refuse(
+            [table.column(name)],
+            each[side.codes] != values,
+            f"got {{!r}}, but an earlier row has another for this {heading}.",
+        )
         if np.isnan(each).any():
             raise InputError(f"{table.source} gives no {spelt} for a place that is never its {heading}.")
         return each, spelt
@@ -179,20 +197,29 @@ def _per_id(table: Table, side: Ids) -> Column:
 
 
 def read_long(
-    table: Table, pair: tuple[Ids, Ids] | None, ids: Sequence[str] | None, listed: Collection[str], claimed: Collection[int]
+    table: Table,
+    pair: tuple[Ids, Ids] | None,
+    ids: Sequence[str] | None,
+    listed: Collection[str],
+    claimed: Collection[int],
 ) -> Places:
     """``ids`` names the columns of clients and sites, and perhaps of distances. ``listed`` are known clients."""
     given = [table.column(name) for name in ids or ()]
     if pair is None or ids is not None:
         if len(set(given)) != len(given) or len(given) not in (2, 3):
-            raise InputError(f"--ids takes CLIENT,SITE,DISTANCE: three columns out of {table.headings(range(len(table.header)))}.")
+            raise InputError(
+                "--ids takes CLIENT,SITE,DISTANCE: three columns out of "
+                f"{table.headings(range(len(table.header)))}."
+            )
         pair = Ids.of(table, given[0]), Ids.of(table, given[1])
     measure = given[2] if len(given) == 3 else distance_column(table, pair, claimed)
     assert measure is not None
     values = table.numbers(measure, infinite=True)
     table.refuse([measure], values < 0, "got {!r}, but a distance must not be negative.")
     for side in pair:
-        table.refuse([side.column], np.array([not name for name in side.names])[side.codes], "the cell is empty.")
+        table.refuse(
+            [side.column], np.array([not name for name in side.names])[side.codes], "the cell is empty."
+        )
     (one, merged), (other, also) = _one_spelling(table, *pair), _one_spelling(table, *pair[::-1])
 
     # Ids that both sides share are the same places, unless one is at a distance from itself.
@@ -200,9 +227,20 @@ def read_long(
     starts, ends = (np.array([everyone[name] for name in side.names])[side.codes] for side in (one, other))
     shared = len(one.names) + len(other.names) - len(everyone)
     roles = [words.site_likeness(table.header[side.column], []) for side in pair]
-    same_ids = shared > 0 and not values[starts == ends].any() and (roles[0] == roles[1] or one.column in table.textual)
-    one_set = same_ids and len(everyone) > 2 and shared >= len(everyone) - 2 and len(one.names) == len(other.names)
-    if same_ids and ids is None and len(table) < min(len(one.names) * len(other.names), len(everyone) * (len(everyone) - 1)) / 2 and shared > min(len(one.names), len(other.names)) / 2:
+    same_ids = (
+        shared > 0
+        and not values[starts == ends].any()
+        and (roles[0] == roles[1] or one.column in table.textual)
+    )
+    one_set = (
+        same_ids and len(everyone) > 2 and shared >= len(everyone) - 2 and len(one.names) == len(other.names)
+    )
+    if (
+        same_ids
+        and ids is None
+        and len(table) < min(len(one.names) * len(other.names), len(everyone) * (len(everyone) - 1)) / 2
+        and shared > min(len(one.names), len(other.names)) / 2
+    ):
         option = shlex.quote(",".join(table.header[side.column] for side in pair))
         raise table.question(
             "most pairs of its places have no row. If the rows are roads, give --format edges. If the other "
@@ -218,7 +256,11 @@ def read_long(
     distances = np.full((len(clients.names), len(sites.names)), np.nan)
     cells, first = np.unique(clients.codes * len(sites.names) + sites.codes, return_index=True)
     distances.flat[cells] = values[first]
-    table.refuse([measure], distances[clients.codes, sites.codes] != values, "got {!r}, but an earlier row gives this pair another distance.")
+    table.refuse(
+        [measure],
+        distances[clients.codes, sites.codes] != values,
+        "got {!r}, but an earlier row gives this pair another distance.",
+    )
     remarks = merged + also
     if one_set and np.isnan(distances[sites.codes, clients.codes][starts != ends]).all():
         distances = np.fmin(distances, distances.T)

@@ -55,7 +55,9 @@ def reading(cell: str) -> Reading:
         return Reading(minutes, minutes, "h:mm:ss" if time[3] else "h:mm")
     if angle := _ANGLE.fullmatch(text):
         parts = [float(part.replace(",", ".")) for part in angle.groups("0")[1:4]]
-        degrees = (parts[0] + parts[1] / 60 + parts[2] / 3600) * (-1 if angle[1] or angle[5] in ("S", "W") else 1)
+        degrees = (parts[0] + parts[1] / 60 + parts[2] / 3600) * (
+            -1 if angle[1] or angle[5] in ("S", "W") else 1
+        )
         return Reading(degrees, degrees)
     return Reading(math.inf, math.inf) if text.lower() in _INFINITIES else Reading(math.nan, math.nan)
 

@@ -73,7 +73,11 @@ def _same_workbook(source: Any, sites: Any) -> bool:
 def _headed(reader: TableReader, source: Any, sheet: str | None, header: int | None) -> Table:
     """A table of clients or sites that is all words has its header in the first row."""
     table = reader(source, sheet, header)
-    return table if table.numeric or header is not None or table.has_header else reader(source, sheet, int(table.lines[0]))
+    return (
+        table
+        if table.numeric or header is not None or table.has_header
+        else reader(source, sheet, int(table.lines[0]))
+    )
 
 
 def _claimed(table: Table, amounts: Iterable[str]) -> list[int]:
@@ -112,7 +116,8 @@ def _doubt_distances_beside(table: Table, axes: list[Axes], claimed: list[int]) 
     from_corner = words.plain(corner) == "from" and (others or axes[0].kind == "unknown")
     if wide.names_sites(table, others) or len(radial) > 1 or from_corner:
         raise table.question(
-            f"the columns {table.headings(others or axes[0].columns)} may be distances to sites. Give --format "
+            f"the columns {table.headings(others or axes[0].columns)} may be distances to sites. Give "
+            "--format "
             f"matrix if they are, or --coordinates '{','.join(table.header[at] for at in axes[0].columns)}'."
         )
 
@@ -136,7 +141,8 @@ def located(
     if axes is None:
         raise table.question(
             "it has no columns x and y, or latitude and longitude. Name the coordinates with --coordinates, "
-            f"out of: {abbreviated(table.header)}. For distances give --format matrix or --ids, and for roads "
+            f"out of: {abbreviated(table.header)}. For distances give --format matrix or --ids, and for "
+            "roads "
             "--format edges."
         )
     taken = [*axes.columns, *_claimed(table, amounts)]
@@ -162,10 +168,13 @@ def located(
 def with_sites(clients: Places, sites: Places, source: str) -> Places:
     if clients.metric != sites.metric:
         raise InputError(
-            f"Of the clients and {source}, only one has latitude and longitude. Give both in the same coordinates."
+            f"Of the clients and {source}, only one has latitude and longitude. Give both in the same "
+            "coordinates."
         )
     clients.sites, clients.site_names, clients.site_column = sites.points, sites.names, sites.site_column
-    about = [f"{heading.lower()}: {text}" for heading, text in sites.reading.items() if text and heading != "Sites"]
+    about = [
+        f"{heading.lower()}: {text}" for heading, text in sites.reading.items() if text and heading != "Sites"
+    ]
     clients.reading["Sites"] = "; ".join([source, *about])
     return clients
 
@@ -179,7 +188,9 @@ def _read_located(
         places.sites, places.site_column, places.reading["Sites"] = "grid", no_columns, "a grid"
     if others is None:
         return places
-    axes = choose_axes(others, given if given and all(others.find(name) is not None for name in given) else None)
+    axes = choose_axes(
+        others, given if given and all(others.find(name) is not None for name in given) else None
+    )
     # The clients have shown that these coordinates are a plane.
     plane = "euclidean" if places.metric == "euclidean" and axes and axes.kind != "degrees" else None
     return with_sites(places, located(others, axes, names, metric or plane, amounts), others.source)
@@ -196,11 +207,19 @@ def _join(table: Table, ids: Sequence[Hashable], name: str | None, may_omit: boo
     best = [at for at, fit in enumerate(fits) if fit == max(fits)] if name is None else [table.column(name)]
     names = table.texts(best[0])
     if any(table.texts(at) != names for at in best[1:] if set(table.texts(at)) <= place.keys()):
-        raise table.question(f"the ids of the distances fit each of {table.headings(best)}. Name one with --names.")
-    table.refuse(best, np.repeat([own not in place for own in names], len(best)), "the table of distances has no id {!r}.")
+        raise table.question(
+            f"the ids of the distances fit each of {table.headings(best)}. Name one with --names."
+        )
+    table.refuse(
+        best,
+        np.repeat([own not in place for own in names], len(best)),
+        "the table of distances has no id {!r}.",
+    )
     wide.refuse_repeats(table, "id", names)
     if len(names) < len(place) and not may_omit:
-        raise InputError(f"{table.source} has no row for {abbreviated(sorted(place.keys() - set(names)), 5)}.")
+        raise InputError(
+            f"{table.source} has no row for {abbreviated(sorted(place.keys() - set(names)), 5)}."
+        )
     return best[0], np.array([place[own] for own in names])
 
 
@@ -217,11 +236,15 @@ def _joined(
         if table is None:
             continue
         ids = [places.names, places.site_names][axis] or ()
-        column, rows = _join(table, ids, names if names and table.find(names) is not None else None, bool(axis))
+        column, rows = _join(
+            table, ids, names if names and table.find(names) is not None else None, bool(axis)
+        )
         places.distances = places.distances.take(rows, axis)
         axes = choose_axes(table, given)
         if axes is not None:
-            found.append((np.column_stack([table.numbers(at) for at in axes.columns]), axes.kind == "degrees"))
+            found.append(
+                (np.column_stack([table.numbers(at) for at in axes.columns]), axes.kind == "degrees")
+            )
         used = {column, *_claimed(table, amounts), *(axes.columns if axes else ())}
         unused = table.headings(at for at in range(len(table.header)) if at not in used)
         if axis:
@@ -229,7 +252,9 @@ def _joined(
         else:
             places.names, places.client_column = [ids[row] for row in rows], table.amounts
         if not axis or table is not clients:
-            places.reading["Sites" if axis else "Names"] += f"; joined to {table.source} by {table.header[column]}"
+            places.reading["Sites" if axis else "Names"] += (
+                f"; joined to {table.source} by {table.header[column]}"
+            )
             places.reading["Unused"] = "; ".join(filter(None, [places.reading["Unused"], unused]))
     if len(found) == 2 and found[0][1] == found[1][1]:
         places.points, places.sites = found[0][0], found[1][0]

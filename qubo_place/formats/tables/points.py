@@ -57,7 +57,11 @@ def find_axes(table: Table, columns: Sequence[int] | None = None) -> list[Axes]:
         [at for at in columns if words.mentions(table.header[at], re.compile(axis))]
         for axis in _PAIRS["degrees"]
     ]
-    if len(named[0]) == len(named[1]) == 1 and named[0] != named[1] and not any(a.kind == "degrees" for a in found):
+    if (
+        len(named[0]) == len(named[1]) == 1
+        and named[0] != named[1]
+        and not any(a.kind == "degrees" for a in found)
+    ):
         found.append(Axes(named[0] + named[1], "degrees", "other"))
     numbered = [at for at in columns if re.fullmatch(r"x\d+", words.plain(table.header[at]))]
     if not found and len(numbered) > 1:
@@ -139,8 +143,12 @@ def read_points(table: Table, axes: Axes, metric: Any, names: int | None) -> Poi
     if degrees and len(columns) == 2:
         if axes.kind in ("unknown", "projected") and np.abs(values[:, 1]).max() <= 90:
             columns, values = columns[::-1], values[:, ::-1]
-        table.refuse(columns[:1], np.abs(values[:, 0]) > 90, "got {!r}, but a latitude is within 90 degrees of 0.")
-        table.refuse(columns[1:], np.abs(values[:, 1]) > 360, "got {!r}, but a longitude is within 360 degrees of 0.")
+        table.refuse(
+            columns[:1], np.abs(values[:, 0]) > 90, "got {!r}, but a latitude is within 90 degrees of 0."
+        )
+        table.refuse(
+            columns[1:], np.abs(values[:, 1]) > 360, "got {!r}, but a longitude is within 360 degrees of 0."
+        )
         description = "latitude from {}, longitude from {}".format(*(table.header[at] for at in columns))
     _doubt_geocoding(table, values, texts, degrees)
     return Points(table, values, metric or ("great-circle" if degrees else "euclidean"), description)

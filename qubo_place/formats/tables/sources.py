@@ -123,7 +123,11 @@ def _sheet_rows(path: Path, sheet: str | None) -> tuple[list[Row], dict[str, str
         names = [
             about.name
             for about in book.sheets_metadata
-            if (about.name.casefold() == sheet.casefold() if sheet else about.visible == SheetVisibleEnum.Visible)
+            if (
+                about.name.casefold() == sheet.casefold()
+                if sheet
+                else about.visible == SheetVisibleEnum.Visible
+            )
         ]
         if not names:
             raise InputError(f"{path} has no sheet {sheet!r}. Its sheets are: {', '.join(book.sheet_names)}.")
@@ -182,7 +186,7 @@ def _file_table(path: Path, sheet: str | None, header_line: int | None) -> Table
         rows = [(line, cells[1:]) for line, cells in rows if any(cells[1:])]
     header, body = _header_and_body(path, rows, header_line)
     table = _columns_of(path, header, body, delimiter)
-    footnotes = []
+    footnotes: list[int] = []
     for at in range(len(body) - 1, 0, -1):
         first, *rest = filter(None, body[at][1])
         if any(map(is_number, rest)) or not re.search(r"^[*†(©]|:|\S+\s\S+\s\S+\s", first) or len(rest) > 1:
@@ -267,6 +271,8 @@ def _columns_of(path: Path, header: list[str] | None, body: list[Row], delimiter
             f"{delimiter!r} needs quotation marks."
         )
     padding = [""] * len(names)
-    cells = np.array([row if len(row) == len(names) else (row + padding)[: len(names)] for _, row in body], object)
+    cells = np.array(
+        [row if len(row) == len(names) else (row + padding)[: len(names)] for _, row in body], object
+    )
     lines = np.array([line for line, _ in body])
     return Table(str(path), names, list(cells.T), lines, header is not None, delimiter)

@@ -185,7 +185,9 @@ class Table:
             texts = np.column_stack([self.columns[columns[place]] for place in written]).ravel().tolist()
             values[:, written] = parse(
                 texts,
-                lambda at, text: self._cell_error(at // len(written), columns[written[at % len(written)]], text),
+                lambda at, text: self._cell_error(
+                    at // len(written), columns[written[at % len(written)]], text
+                ),
                 self.decimal,
                 lambda: self._usual_mark(texts),
                 largest,
@@ -196,7 +198,9 @@ class Table:
         """Read a column that must have a number in every row."""
         values = self.cells([column], largest)[:, 0]
         self.refuse([column], np.isnan(values), "the cell is empty.")
-        self.refuse([column], (np.abs(values) >= 1e140) & ~(infinite & (values == np.inf)), "{!r} is too large.")
+        self.refuse(
+            [column], (np.abs(values) >= 1e140) & ~(infinite & (values == np.inf)), "{!r} is too large."
+        )
         return values
 
     def amounts(self, name: str) -> tuple[np.ndarray, str]:

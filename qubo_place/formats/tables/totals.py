@@ -44,7 +44,7 @@ def statistics(values: np.ndarray, named: list[int]) -> list[int]:
 
     Few columns can agree by chance, so then only a row that is ``named`` so counts.
     """
-    values, found = values[:, :64], []
+    values, found = values[:, :64], list[int]()
     for at in range(max(2, len(values) - 3), len(values)):
         above = values[np.setdiff1d(np.arange(at), found)]
         if (values.shape[1] > 4 or at in named) and np.isfinite(above).all():

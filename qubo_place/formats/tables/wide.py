@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -28,9 +28,13 @@ def id_column(table: Table) -> int | None:
         return 0
     if _follow_a_pattern(table.header)[0] or corner in table.kept:
         return None
-    worded = words.mentions(corner, words.ID, words.NAME, words.ORIGIN, words.CLIENT, words.SITE, words.OUTLET)
+    worded = words.mentions(
+        corner, words.ID, words.NAME, words.ORIGIN, words.CLIENT, words.SITE, words.OUTLET
+    )
     steps = np.diff([int(id_) for id_ in ids]) if all(map(str.isdecimal, ids)) else np.zeros(1)
-    return 0 if worded or (steps > 0).sum() == len(steps) > 5 or (steps == 1).sum() == len(steps) > 1 else None
+    return (
+        0 if worded or (steps > 0).sum() == len(steps) > 5 or (steps == 1).sum() == len(steps) > 1 else None
+    )
 
 
 def is_square(table: Table) -> bool:
@@ -47,7 +51,9 @@ def is_square(table: Table) -> bool:
 def names_sites(table: Table, columns: Sequence[int]) -> bool:
     """Say whether the headers plainly are places that distances lead to."""
     headers = [table.header[at] for at in columns if not _is_attribute(table.header[at])]
-    places = [name for name in headers if words.site_likeness("", [name]) or words.mentions(name, words.DESTINATION)]
+    places = [
+        name for name in headers if words.site_likeness("", [name]) or words.mentions(name, words.DESTINATION)
+    ]
     corner = table.header[id_column(table) or 0]
     return len(headers) > 1 and (len(places) > max(1, len(headers) / 2) or bool(re.search(r"[/\\]", corner)))
 
@@ -62,7 +68,11 @@ def is_wide(table: Table) -> bool:
     if names_sites(table, columns) or words.mentions(corner, words.ORIGIN):
         return True
     own = [at for at in columns if not _is_attribute(table.header[at])]
-    if ids is None or len(own) < 2 or any(re.match(r"-\d", cell) for at in own[:20] for cell in table.texts(at, 20)):
+    if (
+        ids is None
+        or len(own) < 2
+        or any(re.match(r"-\d", cell) for at in own[:20] for cell in table.texts(at, 20))
+    ):
         return False
     if len(own) == 2 and look_like_degrees(np.nan_to_num(np.hstack([table.cells([at]) for at in own]))):
         return False
@@ -84,7 +94,8 @@ def _is_attribute(name: str) -> bool:
 def _follow_a_pattern(names: Sequence[str]) -> np.ndarray:
     """Say which names have the shape that most have, as S1 and S2 do, or a word that most have."""
     shapes = [
-        re.sub(r"(?<![^\W\d_])([A-Z]+|[a-z])(?![^\W\d_])|\d+", lambda part: _shape(part[0]), name) for name in names
+        re.sub(r"(?<![^\W\d_])([A-Z]+|[a-z])(?![^\W\d_])|\d+", lambda part: _shape(part[0]), name)
+        for name in names
     ]
     shape, count = Counter(shapes).most_common(1)[0]
     follow = np.array([own == shape for own in shapes]) & (count >= max(2, len(names) / 2))
@@ -108,7 +119,11 @@ def _oddly_named(names: Sequence[str]) -> np.ndarray:
 def _stretch(one: np.ndarray, other: np.ndarray) -> float:
     """Distances to two places differ by no more than any detour between them. This is the ratio."""
     known = np.isfinite(one + other)
-    return float(np.abs(one - other)[known].max() / max((one + other)[known].min(), 1e-300)) if known.any() else 0.0
+    return (
+        float(np.abs(one - other)[known].max() / max((one + other)[known].min(), 1e-300))
+        if known.any()
+        else 0.0
+    )
 
 
 def _out_of_range(lines: np.ndarray, suspects: Sequence[int], factor: float) -> np.ndarray:
@@ -145,10 +160,15 @@ def _site_columns(table: Table, columns: list[int], values: np.ndarray, ids: lis
     matched = np.array([name in listed for name in names]) & table.has_header
     hinted = np.array([words.mentions(name, words.AMOUNT, words.TOTAL, words.ID) for name in names])
     hinted &= ~_follow_a_pattern(names) & (hinted.sum() < len(names))
-    summaries = statistics(values.T, [at for at, name in enumerate(names) if words.mentions(name, words.EXTREME)])
+    summaries = statistics(
+        values.T, [at for at, name in enumerate(names) if words.mentions(name, words.EXTREME)]
+    )
     if matched.sum() > max(1, len(names) / 2) and not all(map(str.isdecimal, names)):
         # The ids say which columns are sites. Another is one only if its distances fit with theirs.
-        stray = [np.median([_stretch(own, other) for other in values.T[matched][:5]]) > 1.5 for own in values.T[~matched]]
+        stray = [
+            np.median([_stretch(own, other) for other in values.T[matched][:5]]) > 1.5
+            for own in values.T[~matched]
+        ]
         unused, doubts = np.zeros(len(names), bool), {"no row has its name": ~matched}
         unused[~matched] = stray
         unused = (unused | hinted) & ~matched & ~(_follow_a_pattern(names) & ~hinted)
@@ -163,7 +183,9 @@ def _site_columns(table: Table, columns: list[int], values: np.ndarray, ids: lis
             "it is named like an amount or a total": hinted,
             "it is named unlike the other columns": odd_name,
         }
-    doubts["it holds the least, greatest or mean of the other columns"] = np.isin(np.arange(len(names)), summaries)
+    doubts["it holds the least, greatest or mean of the other columns"] = np.isin(
+        np.arange(len(names)), summaries
+    )
     settled = np.array([name in table.kept for name in names])
     for why, doubtful in doubts.items():
         if (asked := doubtful & ~unused & ~settled).any():
@@ -180,7 +202,7 @@ def _doubt_rows(table: Table, values: np.ndarray, ids: list[str], sites: list[st
     named += [at for at in edges if words.mentions(ids[at], words.AMOUNT, words.TOTAL) and at not in named]
     uniform = all(follow[at] or ids[at] in sites for at in near if at not in edges)
     alike = sum(follow[at] or ids[at] in sites for at in near) > 2
-    doubts = {
+    doubts: dict[str, Iterable[int]] = {
         "it is named like an amount or a total": named,
         "its values do not fit the distances beside it": np.flatnonzero(_out_of_range(values, edges, 8)),
         "it holds the least, greatest or mean of the other rows": statistics(
@@ -221,7 +243,7 @@ def _sites_are_in_rows(table: Table, corner: str, ids: list[str], headers: list[
 
 
 def _completed(distances: np.ndarray) -> tuple[np.ndarray, bool]:
-    """Fill in a square table's blank diagonal, and a triangle that is all blank or zero. Says if the latter."""
+    """Fill in a blank diagonal, and a triangle that is all blank or zero. Says whether it was that."""
     np.fill_diagonal(distances, np.where(np.isnan(distances.diagonal()), 0, distances.diagonal()))
     below = np.tri(len(distances), k=-1, dtype=bool)
     for side in (below, below.T):
@@ -253,14 +275,18 @@ def read_wide(
     listed = set() if id_at is None else set(table.texts(id_at))
     square = is_square(table)
     columns = [
-        at for at, name in enumerate(table.header) if at != id_at and (at in table.numeric or name in listed or (square and not table.has_header))
+        at
+        for at, name in enumerate(table.header)
+        if at != id_at and (at in table.numeric or name in listed or (square and not table.has_header))
     ]
     follow = dict(zip(columns, _follow_a_pattern([table.header[at] for at in columns] or [""]), strict=False))
     axes = {at for axes in find_axes(table) for at in axes.columns if not all(follow.values())}
     attributes = axes | {at for at in columns if _is_attribute(table.header[at]) and not follow[at]}
     attributes -= {at for at in columns if table.header[at] in listed | table.kept}
     columns = [at for at in columns if at not in attributes and at not in claimed]
-    columns = [at for at in columns if at not in table.textual or follow[at] or table.header[at] in table.kept]
+    columns = [
+        at for at in columns if at not in table.textual or follow[at] or table.header[at] in table.kept
+    ]
     if not columns:
         raise InputError(f"{table.source} has no column of distances beside its column of names.")
 

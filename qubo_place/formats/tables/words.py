@@ -47,7 +47,9 @@ def site_likeness(heading: str, ids: list[str]) -> int:
     """Score one side of a table of distances, from -2 for plainly clients to 2 for plainly sites."""
     ids = ids[:20]
     for score, vocabulary, initials in ((2, SITE, ""), (-2, CLIENT, ""), (1, OUTLET, "SWF"), (-1, None, "C")):
-        named = vocabulary and (mentions(heading, vocabulary) or all(mentions(id_, vocabulary) for id_ in ids))
+        named = vocabulary and (
+            mentions(heading, vocabulary) or all(mentions(id_, vocabulary) for id_ in ids)
+        )
         if named or (initials and all(re.fullmatch(rf"[{initials}][-_ ]?\d+", id_.upper()) for id_ in ids)):
             return score
     return 0
