@@ -1,6 +1,5 @@
 """Settings for the whole test run, doctests included."""
 
-import hashlib
 import os
 import re
 import sys
@@ -9,13 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-ROOT = Path(__file__).parent
-
-# numba notices a change in a cached kernel's own file, but not in the pieces compiled into it.
-_sources = b"".join(
-    path.read_bytes() for path in sorted([*ROOT.glob("samplers/**/*.py"), ROOT / "qubo_place/metrics.py"])
-)
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".numba_cache" / hashlib.sha256(_sources).hexdigest()[:12])
+os.environ["NUMBA_CACHE_DIR"] = str(Path(__file__).parent / ".numba_cache")
 os.environ["MPLBACKEND"] = "Agg"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

@@ -32,6 +32,8 @@ class Draw:
     clock: Callable[[], float] = time.perf_counter
     #: A sampler without a time limit gets fewer reads where a round would take longer than this.
     longest_round: float = math.inf
+    #: Whether each call costs money, so that a round is never split into several.
+    paid: bool = False
     _seconds_a_read: float | None = None
 
     def prepare(self, model: PenaltyModel) -> None:
@@ -54,9 +56,7 @@ class Draw:
 
     @property
     def _splits(self) -> bool:
-        return (
-            self.takes("num_reads") and self.most_calls == math.inf and "initial_states" not in self.options
-        )
+        return self.takes("num_reads") and not self.paid and "initial_states" not in self.options
 
     def shortest(self, latest: Drawn) -> float:
         """Return the least time that another round can be made to take."""

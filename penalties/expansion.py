@@ -1,5 +1,7 @@
 """Multiplies factored squares out into the sorted pairs that dimod reads fastest."""
 
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import dimod
@@ -65,10 +67,20 @@ def _merge_rows(
     return firsts[:count], seconds[:count], biases[:count]
 
 
-try:
-    _merged = numba.njit(cache=True, nogil=True)(_merge_rows)
-except RuntimeError:  # numba found no folder that it may write to
-    _merged = numba.njit(nogil=True)(_merge_rows)
+@cache
+def _compiled_merge(on_disk: bool) -> Any:
+    return numba.njit(cache=on_disk, nogil=True)(_merge_rows)
+
+
+def _merged(*arguments: Any) -> Any:
+    """The kernel has nothing else compiled in, so numba's own cache serves, unless the disk fails it."""
+    if not _compiled_merge(False).signatures:
+        try:
+            return _compiled_merge(True)(*arguments)
+        except Exception:  # unpickling a damaged file can raise anything
+            with suppress(Exception):
+                _compiled_merge(True).recompile()  # this empties its cache, for the next process
+    return _compiled_merge(False)(*arguments)
 
 
 def _parts(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

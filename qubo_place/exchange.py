@@ -1,19 +1,22 @@
 """`export` and `decode`: a QUBO out to any solver, and that solver's samples back."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import dimod
 import numpy as np
 
+from penalties.model import INTEGER_ENCODINGS
 from penalties.multipliers import Multipliers
 from qubo_place.errors import InputError
 from qubo_place.formats.bqm_output import WRITERS
 from qubo_place.formats.output import check_output, write_json, write_whole
 from qubo_place.formats.samples import as_rows
 from qubo_place.formats.text import read_json
-from qubo_place.general import as_problem
+from qubo_place.general import GeneralProblem, as_problem
+from qubo_place.problem import Problem
 from qubo_place.result import Result
 from qubo_place.solving import solve
 from qubo_place.tuning import Tuning, tune
@@ -79,13 +82,22 @@ class OutsideSolver(dimod.Sampler):
         return dimod.SampleSet.from_samples_bqm((self.rows, self.labels), bqm)
 
 
+def _readings(source: Any) -> Iterator[Problem]:
+    """Yield the problem as it is, and then as each of the options that `export` takes would make it."""
+    for integers in INTEGER_ENCODINGS if isinstance(source, dimod.ConstrainedQuadraticModel) else ("binary",):
+        problem = as_problem(source, integers=integers)
+        yield problem
+        if isinstance(problem, GeneralProblem):
+            yield as_problem(problem, maximize=True)
+
+
 def decode(problem: Any, samples: Any, exported: str | os.PathLike[str], *, polish: bool = True) -> Result:
     """Keep the feasible ones of another solver's samples, and decode the best.
 
     ``samples`` are bits or spins: a sample set, rows in the exported order, dictionaries by variable,
     or a ``.npy``, ``.json`` or text file of those. ``exported`` is the path that `export` wrote, or its map.
     """
-    problem, path = as_problem(problem), map_path(exported)
+    path = map_path(exported)
     about = read_json(path, "the map of an export", FORMAT_VERSION)
     try:
         multipliers, method = Multipliers.from_dict(about["multipliers"]), about["method"]
@@ -93,7 +105,8 @@ def decode(problem: Any, samples: Any, exported: str | os.PathLike[str], *, poli
         digest, description = about["problem_digest"], about["description"]
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not the map of an export: {error!r}.") from None
-    if digest != problem.digest():
+    problem = next((own for own in _readings(problem) if own.digest() == digest), None)
+    if problem is None:
         raise InputError(
             f"{path} was exported from another problem: {description}. Give the same file and options."
         )

@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -23,6 +22,7 @@ with needs_extra("hardware", "Embedding"):
         DEFAULT_SECONDS,
         FORMAT_VERSION,
         DoesNotFit,
+        NumberedChains,
         check_size,
         find_chains,
         structure,
@@ -44,7 +44,8 @@ class Embedding:
     Attributes
     ----------
     chains
-        Each variable's qubits, or None.
+        Each variable's qubits, or None. Variables go by number, as in an export, and ``chains.variables``
+        has their labels.
     reason, alternative
         Why it does not fit, and another method of the problem's that does, if any.
     figures
@@ -54,7 +55,7 @@ class Embedding:
     description: str
     method: str
     chip: Chip
-    chains: dict[Hashable, Sequence[int]] | None
+    chains: NumberedChains | None
     figures: dict[str, Any] = field(default_factory=dict)
     reason: str | None = None
     alternative: str | None = None
@@ -105,9 +106,8 @@ class Embedding:
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain data for JSON."""
-        chains = self.chains and [
-            [dimod.variables.serialize_variable(label), list(chain)] for label, chain in self.chains.items()
-        ]
+        chains = self.chains and [[number, list(chain)] for number, chain in self.chains.items()]
+        variables = self.chains and list(map(dimod.variables.serialize_variable, self.chains.variables))
         head = {
             "format_version": FORMAT_VERSION,
             "description": self.description,
@@ -118,7 +118,7 @@ class Embedding:
             head
             | {"fits": self.fits, "reason": self.reason, "alternative": self.alternative}
             | self.figures
-            | {"chains": chains}
+            | {"chains": chains, "variables": variables}
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -175,7 +175,7 @@ def embed(
         start = model.check_multipliers(multipliers)
         try:
             check_size(model.size, chip)
-            chains, how = find_chains(model.cover(), chip, seconds, seed)
+            chains, how = find_chains(cover := model.cover(), chip, seconds, seed)
         except DoesNotFit as error:
             return replace(found, reason=str(error))
         if len(model.squares) and len(start) < len(model.places):
@@ -185,7 +185,7 @@ def embed(
         figures = _measure(bqm, chains, chip, between("chain_strength", strength))
         return replace(
             found,
-            chains=dict(chains),
+            chains=NumberedChains(enumerate(map(chains.__getitem__, cover.variables)), cover.variables),
             figures=found.figures | figures | {"found_by": how, "seconds": clock() - began},
         )
 

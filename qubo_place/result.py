@@ -12,7 +12,7 @@ from penalties.diagnosis import diagnose
 from penalties.multipliers import Multipliers
 from penalties.search import Round
 from qubo_place.problem import Problem
-from qubo_place.sampling import Search
+from qubo_place.sampling import Sampled
 from qubo_place.tables import as_html
 
 FORMAT_VERSION = 1
@@ -54,7 +54,7 @@ class Result:
     lower_bound: float | None
     improvements: list[tuple[float, float]]
     details: dict[str, Any]
-    _search: Search | None
+    _search: Sampled | None
     _finisher: str
     _diagnosis: str
     chosen_automatically: bool = False

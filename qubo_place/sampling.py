@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 from penalties.chains import with_chain_strength
 from penalties.drawing import Draw
 from penalties.model import one_of
 from penalties.multipliers import Multipliers
-from penalties.penalty_model import Weights
+from penalties.penalty_model import PenaltyModel, Weights
 from penalties.search import Budget, Findings, Round, round_seeds
 from penalties.search import search as run_search
 from penalties.strategies import STRATEGIES, Strategy, fixed, prices
@@ -19,7 +19,7 @@ from qubo_place.problem import Problem, abbreviated
 from qubo_place.runs import Run
 from qubo_place.workers.draws import SharedDraw
 from qubo_place.workers.pool import Workers
-from samplers.backends import embeds, find_sampler
+from samplers.backends import PAID_CALLS, Backend, embeds, is_paid
 from samplers.checks import whole_number
 from samplers.compiler import clock
 
@@ -56,12 +56,22 @@ class Sampling:
         ]
 
 
+class Sampled(NamedTuple):
+    """What a result keeps of a search. The sampler, which may hold a connection, is no part of it."""
+
+    sampler_name: str
+    model: PenaltyModel
+    findings: Findings
+
+
 class Search:
     """A problem's penalty model, the sampler for it, and what they have found."""
 
-    def __init__(self, problem: Problem, method: str, options: Sampling, threads: int | None) -> None:
+    def __init__(
+        self, problem: Problem, method: str, options: Sampling, backend: Backend, threads: int | None
+    ) -> None:
         self.problem, self.options, self.findings = problem, options, Findings()
-        self.sampler_name, sampler, own_options = find_sampler(options.sampler, options.sampler_options)
+        self.sampler_name, sampler, own_options = backend.name, backend.sampler, backend.options
         strategy = _find_strategy(options.search)
         saved = options.multipliers.inequalities if isinstance(options.multipliers, Multipliers) else None
         self.model = problem.formulate_for_search(method, strategy is prices, options.inequalities or saved)
@@ -76,7 +86,10 @@ class Search:
             if getattr(options, name) is not None
         }
         kind = Draw if options.workers is None else SharedDraw
-        self.draw, self.threads = kind(sampler, {}, self.sizes | own_options, clock), threads
+        self.draw, self.threads = (
+            kind(sampler, {}, self.sizes | own_options, clock, paid=is_paid(sampler)),
+            threads,
+        )
         self.searching = self.searching or (strategy is not fixed and self.draw.takes("chain_strength"))
         for name in self.sizes:
             if not self.draw.takes(name):
@@ -104,6 +117,8 @@ class Search:
             self.draw.longest_round = (run.deadline - clock()) / _LEAST_ROUNDS
         if rounds is None and (not run.timed or (not self.searching and len(self.sizes) == 2)):
             rounds = effort.rounds if self.searching else 1
+        if self.options.rounds is None and self.draw.paid and self.draw.most_calls == math.inf:
+            rounds = min(rounds or PAID_CALLS, PAID_CALLS)
         if impossible := model.impossible_rows():
             rounds, run.diagnosis = (
                 1,

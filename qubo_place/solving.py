@@ -15,8 +15,8 @@ from qubo_place.general import as_problem
 from qubo_place.problem import Problem
 from qubo_place.result import Result
 from qubo_place.runs import Run
-from qubo_place.sampling import Sampling, Search
-from samplers.backends import embeds
+from qubo_place.sampling import Sampled, Sampling, Search
+from samplers.backends import embeds, find_sampler
 from samplers.checks import between, whole_number
 from samplers.compiler import clock, compile_seconds
 from samplers.cpu import thread_count
@@ -131,16 +131,21 @@ def solve(
         stop_early=stop_early,
         on_progress=on_progress,
     )
-    qubo = Search(problem, chosen, sampling, num_threads) if chosen in problem.formulations else None
-    run.seconds = {"formulating": clock() - started, "polishing": 0.0, "bounding": 0.0}
-    raw, finisher, interrupted = None, "polish", False
+    backend = find_sampler(sampler, sampler_options) if chosen in problem.formulations else None
+    qubo, raw, finisher, interrupted = None, None, "polish", False
     try:
         try:
+            run.seconds = {"formulating": 0.0, "polishing": 0.0, "bounding": 0.0}
+            qubo = backend and Search(problem, chosen, sampling, backend, num_threads)
+            run.seconds["formulating"] = clock() - started
             qubo.run(run) if qubo else problem.methods[chosen].function(problem, run, **options)
         except KeyboardInterrupt:
             interrupted = True
+        finally:
+            if backend:
+                backend.close()
         raw, run.deadline = run.best, -math.inf if interrupted else started + seconds
-        if polish and (qubo or problem.methods[chosen].polished):
+        if polish and (qubo or (not backend and problem.methods[chosen].polished)):
             _polish(problem, run, qubo.starts() if qubo else filter(None, [raw]))
         if not interrupted:
             run.prove(last=True)
@@ -153,9 +158,10 @@ def solve(
     if run.proven:
         run.bound = run.best.cost
     timings = run.seconds | {"total": clock() - started, "compiling": compile_seconds() - compiled_before}
+    sampled = Sampled(qubo.sampler_name, qubo.model, qubo.findings) if qubo else None
     result = Result(
         problem, chosen, run.seed, run.best, raw, timings, run.bound, run.improvements, run.details,
-        qubo, finisher, run.diagnosis, chosen_automatically=method == "auto", interrupted=interrupted,
+        sampled, finisher, run.diagnosis, chosen_automatically=method == "auto", interrupted=interrupted,
     )  # fmt: skip
     if interrupted:
         raise Interrupted(result)
@@ -170,13 +176,13 @@ def _choose(problem: Problem, method: str, sampling: Sampling, polish: bool) -> 
     if (
         not polish
         or "anneal" not in problem.methods
-        or set(sampling.given()) - set(_options_of(problem, "anneal"))
+        or set(sampling.given()) - set(options_of(problem, "anneal"))
     ):
         return problem.choose_formulation(embeds(sampling.sampler)), False
     return (problem.choose_formulation(), True) if problem.suits_qubo() else ("anneal", False)
 
 
-def _options_of(problem: Problem, method: str) -> list[str]:
+def options_of(problem: Problem, method: str) -> list[str]:
     return list(inspect.signature(problem.methods[method].function).parameters)[2:]
 
 
@@ -186,7 +192,7 @@ def _own_options(
     """Return the keywords for a method that is no QUBO, and refuse any that nothing would use."""
     own: list[str] = []
     if method in problem.methods:
-        own = _options_of(problem, method)
+        own = options_of(problem, method)
         options = options | {name: getattr(sampling, name) for name in sampling.given() if name in own}
         for name in (name for name in sampling.given() if name not in own):
             raise InputError(

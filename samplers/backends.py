@@ -22,6 +22,8 @@ BACKENDS = {
     "embedded": ("samplers.hardware.rehearsal:EmbeddedSampler", "hardware"),
     "dwave": ("samplers.hardware.qpu:QpuSampler", "hardware"),
 }
+#: The most calls that a search sends to a service that charges for them, unless the user says otherwise.
+PAID_CALLS = 10
 _WITH_OPTIONS = re.compile(r"\s*([^()\s]*)\s*(?:\((.*)\))?\s*", re.DOTALL)
 
 
@@ -74,6 +76,12 @@ class Backend(NamedTuple):
     name: str
     sampler: Any
     options: dict[str, Any]
+    #: Whether we made the sampler, and so have to close it.
+    owned: bool = False
+
+    def close(self) -> None:
+        if self.owned and hasattr(self.sampler, "close"):
+            self.sampler.close()
 
 
 def find_sampler(sampler: Any, options: Any = None) -> Backend:
@@ -105,7 +113,7 @@ def find_sampler(sampler: Any, options: Any = None) -> Backend:
         raise
     except (ImportError, AttributeError, TypeError) as error:
         raise ValueError(f"The sampler {spec[1]!r} cannot be loaded: {error}.") from error
-    return _checked(Backend(sampler.strip(), made, options))
+    return _checked(Backend(sampler.strip(), made, options, owned=True))
 
 
 def embeds(sampler: Any) -> bool:
@@ -115,9 +123,21 @@ def embeds(sampler: Any) -> bool:
     return "chain_strength" in (getattr(sampler, "parameters", None) or ())
 
 
+def is_paid(sampler: Any) -> bool:
+    """Say whether a sampler, or one that it wraps, states a limit on its calls or is a solver of D-Wave's."""
+    properties = getattr(sampler, "properties", None) or {}
+    return (
+        hasattr(sampler, "most_calls")
+        or "qpu_properties" in properties
+        or properties.get("category") in ("qpu", "hybrid")
+        or any(map(is_paid, getattr(sampler, "children", ())))
+    )
+
+
 def _checked(backend: Backend) -> Backend:
     known = getattr(backend.sampler, "parameters", None) or {}
     for name in backend.options.keys() - known.keys():
+        backend.close()
         raise ValueError(
             f"{backend.name} takes no option {name!r}. Its options are: {', '.join(known) or 'none'}."
         )

@@ -9,16 +9,14 @@ from typing import Any
 import numba
 from numba.core import event
 
+from samplers.caching import cached
+
 Kernel = Callable[..., Any]
 
 
 def kernel(function: Kernel, **options: Any) -> Kernel:
     """Compile ``function`` on first use. It runs without the GIL and is cached on disk."""
-    options |= {"nogil": True, "error_model": "numpy"}
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # numba found no folder that it may write to
-        return numba.njit(**options)(function)
+    return cached(numba.njit, function, nogil=True, error_model="numpy", **options)
 
 
 # Reference counts on array arguments are atomic operations, which would outweigh a whole update.
@@ -43,6 +41,8 @@ class _ThreadTimes(threading.local):
 
 
 _times = _ThreadTimes()
+#: Each is called with True when one-off work begins, and with False when it ends.
+watchers: list[Callable[[bool], None]] = []
 
 
 class _CompileTimer(event.Listener):
@@ -51,12 +51,16 @@ class _CompileTimer(event.Listener):
     def on_start(self, event: event.Event | None = None) -> None:
         if _times.depth == 0:
             _times.started = time.perf_counter()
+            for watcher in watchers:
+                watcher(True)
         _times.depth += 1
 
     def on_end(self, event: event.Event | None = None) -> None:
         _times.depth -= 1
         if _times.depth == 0:
             _times.total += time.perf_counter() - _times.started
+            for watcher in watchers:
+                watcher(False)
 
 
 _timer = _CompileTimer()

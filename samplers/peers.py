@@ -3,6 +3,7 @@
 import inspect
 import math
 import time
+from importlib.metadata import version
 from typing import Any
 
 import dimod
@@ -12,6 +13,8 @@ from samplers.tracks import in_background
 
 # All states of this many variables take about 500 MB.
 MOST_ENUMERATED = 22
+# The pull of a spin's couplings, were their signs random, that suits OpenJij's beta of 5 and gamma of 1.
+_TYPICAL_PULL = 4.0
 
 
 class Neal(dimod.Sampler):
@@ -70,23 +73,38 @@ class OpenJijSA(dimod.Sampler):
         options = self.remove_unknown_kwargs(**options)
         if beta_range is not None and "schedule" not in options:
             options = dict(zip(("beta_min", "beta_max"), beta_range, strict=True)) | options
-        numbered = bqm.relabel_variables_as_integers(inplace=False)[0]
+        numbered = self._in_own_units(bqm.relabel_variables_as_integers(inplace=False)[0], options)
         drawn = [self._sampler.sample(numbered, **call) for call in self._calls(options)]
         rows = np.vstack([part.record.sample[:, np.argsort(list(part.variables))] for part in drawn])
         return dimod.SampleSet.from_samples_bqm((rows.astype(np.int8), bqm.variables), bqm)
 
+    def _in_own_units(self, bqm: dimod.BinaryQuadraticModel, options: dict[str, Any]) -> Any:
+        return bqm
+
+    def _repeats_reads(self) -> bool:
+        """Whether under one seed it returns the same read again and again."""
+        return version("openjij").startswith("0.11.")
+
     def _calls(self, options: dict[str, Any]) -> list[dict[str, Any]]:
-        return [options]
+        if options.get("seed") is None or not self._repeats_reads():
+            return [options]
+        seeds = np.random.default_rng(options["seed"]).integers(2**31, size=options.get("num_reads") or 1)
+        return [options | {"seed": seed, "num_reads": 1} for seed in seeds.tolist()]
 
 
 class OpenJijSQA(OpenJijSA):
-    """OpenJij's simulated quantum annealer."""
+    """OpenJij's simulated quantum annealer, on a model that is scaled to its fixed temperature and field."""
 
     _class = "SQASampler"
 
-    def _calls(self, options: dict[str, Any]) -> list[dict[str, Any]]:
-        if options.get("seed") is None:
-            return [options]
-        # Under one seed, it returns the same read again and again.
-        seeds = np.random.default_rng(options["seed"]).integers(2**31, size=options.get("num_reads") or 1)
-        return [options | {"seed": seed, "num_reads": 1} for seed in seeds.tolist()]
+    def _in_own_units(self, bqm: dimod.BinaryQuadraticModel, options: dict[str, Any]) -> Any:
+        if any(options.get(name) is not None for name in ("beta", "gamma", "schedule")):
+            return bqm
+        spins = bqm.change_vartype(dimod.SPIN, inplace=False)
+        fields, (_, _, couplings), _ = spins.to_numpy_vectors()
+        pull = math.sqrt(2 * (couplings**2).sum() / max(len(fields), 1)) or np.abs(fields).max(initial=0)
+        bqm.scale(_TYPICAL_PULL / pull if pull else 1)
+        return bqm
+
+    def _repeats_reads(self) -> bool:
+        return True

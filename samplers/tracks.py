@@ -38,8 +38,13 @@ def in_parallel(task: Callable[[int], Any], count: int, threads: int) -> list[An
         return list(pool.map(task, range(count)))
 
 
-def in_background(function: Callable[..., Any], *args: Any, **keywords: Any) -> Any:
-    """Call compiled code on a thread of its own, so that Ctrl-C reaches this one at once."""
+def in_background(
+    function: Callable[..., Any], *args: Any, patience: float = math.inf, **keywords: Any
+) -> Any:
+    """Call compiled code on a thread of its own, so that Ctrl-C reaches this one at once.
+
+    After ``patience`` seconds the call is left to itself, and `TimeoutError` is raised.
+    """
     future: Future[Any] = Future()
 
     def call() -> None:
@@ -49,7 +54,7 @@ def in_background(function: Callable[..., Any], *args: Any, **keywords: Any) -> 
             future.set_exception(error)
 
     threading.Thread(target=call, daemon=True).start()
-    return future.result()
+    return future.result(None if patience == math.inf else patience)
 
 
 class Tracks(ABC):

@@ -2,9 +2,11 @@
 
 import _thread
 import io
+import signal
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -26,7 +28,7 @@ def commands() -> None:
     """Solve k-median and other constrained problems through penalty QUBOs.
 
     The exit status is 0 with an answer, 1 when nothing feasible was found, 2 for bad input, and 130
-    after Ctrl-C.
+    after Ctrl-C, SIGTERM or SIGHUP.
     """
 
 
@@ -38,13 +40,36 @@ def _pass_on_ctrl_c(lost: Any) -> None:
         sys.__unraisablehook__(lost)
 
 
+@contextmanager
+def _ending_as_ctrl_c() -> Iterator[None]:
+    """Treat the signals of a batch queue or a closed terminal as Ctrl-C, unless they are ignored."""
+    endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    taken = [own for own in endings if on_main_thread and signal.getsignal(own) == signal.SIG_DFL]
+
+    def handle_all(handler: Any) -> None:
+        for ending in taken:
+            signal.signal(ending, handler)
+
+    def interrupt(*_: Any) -> None:
+        handle_all(lambda *_: None)  # they often come twice, and the second must not cut the writing short
+        raise KeyboardInterrupt
+
+    handle_all(interrupt)
+    try:
+        yield
+    finally:
+        handle_all(signal.SIG_DFL)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and turn bad input into one line and an exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name must not fail in a narrow locale
     sys.unraisablehook = _pass_on_ctrl_c
     try:
-        return commands.main(arguments, "qubo-place", standalone_mode=False) or 0
+        with _ending_as_ctrl_c():
+            return commands.main(arguments, "qubo-place", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return BAD_INPUT
@@ -56,7 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
     except MemoryError:
         message = "This problem does not fit in memory. Try fewer reads, or for k-median --method anneal."
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         message = str(error)
     print("Error:", printable(message), file=sys.stderr)
     return BAD_INPUT

@@ -113,7 +113,8 @@ def compare(seed: int, runs: Path, **options: Any) -> int:
             )
     except qp.Interrupted as interrupt:
         comparison = interrupt.result
-    with work.writing(comparison, outputs):
+    solved = any(record["solution"] for record in comparison.runs)
+    with work.writing(comparison, outputs, replace=solved or not comparison.interrupted):
         if options["as_json"]:
             work.show_json(comparison.to_dict())
         else:
@@ -129,5 +130,4 @@ def compare(seed: int, runs: Path, **options: Any) -> int:
             work.show(
                 [*comparison.summary(), ("Runs", f"kept in {comparison.file}; delete that to measure afresh")]
             )
-    solved = any(record["solution"] for record in comparison.runs)
     return work.INTERRUPTED if comparison.interrupted else work.SUCCESS if solved else work.NOTHING_FEASIBLE

@@ -92,6 +92,6 @@ def finish(result: Any, outputs: list[work.Output], as_json: bool) -> int:
             )
             for output in outputs
         ]
-    with work.writing(result, outputs):
+    with work.writing(result, outputs, replace=not work.found_nothing_yet(result)):
         work.show_json(result.to_dict()) if as_json else work.show(result.summary())
     return work.exit_status(result)

@@ -77,7 +77,9 @@ def tune(
             tuning = qp.tune(problem, grid=axes, on_progress=show, **solving_arguments(options, problem))
     except qp.Interrupted as interrupt:
         tuning = Tuning(interrupt.result, axes)
-    with work.writing(tuning, outputs if tuning.history else []):
+    with work.writing(
+        tuning, outputs if tuning.history else [], replace=not work.found_nothing_yet(tuning.result)
+    ):
         if options["as_json"]:
             work.show_json(tuning.result.to_dict() | {"random_cost": tuning.result.random_cost})
         else:

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -50,12 +50,16 @@ def check_outputs(outputs: Iterable[Output], inputs: list[Path]) -> None:
 
 
 @contextmanager
-def writing(result: Any, outputs: Iterable[Output]) -> Iterator[None]:
-    """Write every file that can be written, let the caller print, and only then raise what went wrong."""
+def writing(result: Any, outputs: Iterable[Output], replace: bool = True) -> Iterator[None]:
+    """Write every file that can be written, let the caller print, and only then raise what went wrong.
+
+    Work that was interrupted before it found anything must not ``replace`` files that exist.
+    """
     errors: list[BaseException] = []
     for path, write in ((path, write) for paths, _, write in outputs for path in paths):
         try:
-            write(result, path)
+            if replace or not path.exists():
+                write(result, path)
         except (Exception, KeyboardInterrupt) as error:
             errors.append(error)
     try:
@@ -79,18 +83,27 @@ def progress() -> Iterator[Callable[[float | None, float | None], None] | None]:
     from qubo_place.result import number
     from samplers.compiler import announcing
 
-    with Progress(
+    bar = Progress(
         BarColumn(), TimeElapsedColumn(), "{task.description}", console=Console(stderr=True), transient=True
-    ) as bar:
-        task = bar.add_task("starting", total=None)
+    )
+    task = bar.add_task("starting", total=None)
 
-        def show(cost: float | None, done: float | None) -> None:
-            bar.update(task, description="working" if cost is None else f"best cost {number(cost)}")
-            if done is not None:
-                bar.update(task, total=1.001, completed=done)
+    def show(cost: float | None, done: float | None) -> None:
+        bar.update(task, description="working" if cost is None else f"best cost {number(cost)}")
+        if done is not None:
+            bar.update(task, total=1.001, completed=done)
 
+    bar.start()
+    try:
         with announcing(lambda: bar.update(task, description="compiling kernels, which happens once")):
             yield show
+    finally:
+        with suppress(OSError):  # after SIGHUP the terminal is gone, and the result must still be written
+            bar.stop()
+
+
+def found_nothing_yet(result: Any) -> bool:
+    return bool(result.interrupted and result.solution is None)
 
 
 def exit_status(result: Any) -> int:

@@ -13,13 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from penalties.multipliers import Multipliers
 from qubo_place.comparing.figures import Record
+from qubo_place.errors import Interrupted, TooLittleTime
 from qubo_place.problem import Problem
 from qubo_place.solving import solve
 from samplers.compiler import clock, compile_seconds
 
 GUESSING = "random guessing"
+INTERRUPTED = "It was interrupted after some paid calls."
 _MOST_ROUNDS_KEPT = 200
 _PACKAGES = ("qubo-place", "numpy", "scipy", "numba", "dimod", "dwave-samplers")
 _OPTIONAL_PACKAGES = {"openjij": "openjij", "dwave.system": "dwave-system"}
@@ -32,7 +33,9 @@ class Entry:
     label: str
     method: str
     arguments: Mapping[str, Any]
+    #: Whether its calls cost money, and whether its sampler embeds, which may take long.
     paid: bool = False
+    embeds: bool = False
 
 
 def blank_record(problem: str, entry: str, seed: int, error: str | None = None) -> Record:
@@ -89,14 +92,15 @@ class Bench:
             # Imports and cached tables would otherwise be charged to an entry's first seed.
             self.warm |= {number}
             brief: dict[str, Any] = {"time_limit": min(0.05, arguments["time_limit"])}
-            solve(
-                self.problem,
-                entry.method,
-                seed=seed,
-                **arguments | brief,
-            )
+            with suppress(TooLittleTime):
+                solve(self.problem, entry.method, seed=seed, **arguments | brief)
         began, used = time.perf_counter(), time.process_time()
-        result = solve(self.problem, entry.method, seed=seed, **arguments)
+        try:
+            result = solve(self.problem, entry.method, seed=seed, **arguments)
+        except Interrupted as interrupt:
+            if not (entry.paid and interrupt.result.history):
+                raise
+            result = interrupt.result  # what was paid for is kept
         cores_used = (time.process_time() - used) / (time.perf_counter() - began)
         history, timings = result.history, dict(result.timings)
         shares = [
@@ -105,7 +109,9 @@ class Bench:
         ]
         timings["building"] = timings.get("building", 0.0) + timings.pop("formulating")
         timings["polishing"] += timings.pop("bounding")
-        return blank_record(self.name, entry.label, seed, result.failure) | {
+        return blank_record(
+            self.name, entry.label, seed, INTERRUPTED if result.interrupted else result.failure
+        ) | {
             "method": result.method,
             "cost": result.cost,
             "raw_cost": result.raw_cost,
@@ -134,25 +140,3 @@ class Bench:
         best = sign * float((sign * costs).min()) if len(costs) else None
         found = {"cost": best, "raw_cost": best, "reads": count, "feasible_reads": {"": len(costs)}}
         return blank_record(self.name, GUESSING, seed) | found | {"seconds": clock() - began}
-
-
-def described(value: Any) -> Any:
-    """Return plain data that changes whenever a setting does."""
-    if isinstance(value, Multipliers):
-        return value.to_dict()
-    if isinstance(value, Mapping):
-        return {str(key): described(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
-        return [described(item) for item in value]
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, float | np.generic):
-        return repr(float(value))
-    kind = value if hasattr(value, "__qualname__") else type(value)
-    plain = {
-        name: item
-        for name, item in getattr(value, "__dict__", {}).items()
-        if isinstance(item, str | int | float)
-    }
-    children = [described(child) for child in getattr(value, "children", ())]
-    return [f"{kind.__module__}:{kind.__qualname__}", described(plain), children]

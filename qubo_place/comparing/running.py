@@ -1,25 +1,27 @@
 """`compare`: every entry on every problem and seed, with equal time and cores."""
 
-import hashlib
-import json
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
 from itertools import product
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 from qubo_place.comparing.comparison import Comparison
-from qubo_place.comparing.entries import GUESSING, Bench, Entry, blank_record, described
+from qubo_place.comparing.entries import GUESSING, INTERRUPTED, Bench, Entry, blank_record
 from qubo_place.comparing.figures import Record
+from qubo_place.comparing.fingerprints import described, digest
 from qubo_place.comparing.journal import Journal
 from qubo_place.errors import InputError, Interrupted
 from qubo_place.general import as_problem
 from qubo_place.problem import Problem
+from qubo_place.solving import options_of
 from qubo_place.tuning import tune
 from qubo_place.workers.pool import Failure, Job, Parcel, Workers
-from samplers.backends import embeds, find_sampler
+from samplers.backends import PAID_CALLS, embeds, find_sampler, is_paid
 from samplers.checks import between, whole_number
 
 MOST_RUNS = 100_000
@@ -62,7 +64,7 @@ def compare(
         A number of them, from 0, or the seeds themselves.
     time_limit, rounds, num_reads, num_sweeps
         Each run's budget: 1 s unless one of the last three limits its work instead. Sizes go to the
-        samplers that take them.
+        samplers and methods that take them.
     fixed_bqm
         Give all samplers the same BQM, from ``multipliers``, or else tuned once with our sampler.
     reference, tolerance
@@ -73,6 +75,7 @@ def compare(
         scheduler's address or client, or any `concurrent.futures.Executor`.
     timeout
         Seconds after which a run counts as hung: three times its limit and 10 more, or else an hour.
+        Compiling and embedding do not count. A paid sampler runs in this process, and is never stopped.
     runs
         A file that gets each finished run at once, and that a later call resumes from. In a folder,
         the file is named after the inputs and settings.
@@ -93,7 +96,8 @@ def compare(
     sizes = {name: whole_number(name, size) for name, size in asked.items() if size is not None}
     time_limit = between("time_limit", time_limit) if time_limit is not None else None if sizes else 1.0
     usual = _WORK_LIMITED_TIMEOUT if time_limit is None else 3 * time_limit + 10
-    timeout = usual if timeout is None else between("timeout", timeout)
+    # Another project's sampler may spend minutes on an embedding, and does not say so.
+    timeouts = (usual, _WORK_LIMITED_TIMEOUT) if timeout is None else (between("timeout", timeout),) * 2
     given = _references(reference, named)
     between("tolerance", tolerance, -1e-300)
     backends = {
@@ -124,13 +128,13 @@ def compare(
         "problems": {name: problem.digest() for name, problem in named.items()},
         "methods": methods,
         "samplers": described({label: sampler for label, (sampler, _) in backends.items()}),
-        "multipliers": _digest(described(starts)),
+        "multipliers": digest(described(starts)),
         "time_limit": time_limit, "cores": cores, "fixed_bqm": fixed_bqm, **sizes, **described(qubo),
     }  # fmt: skip
     journal = None
     if runs is not None:
         path = (
-            Path(runs) / f"compare-{_digest(settings)[:10]}.runs.jsonl" if Path(runs).is_dir() else Path(runs)
+            Path(runs) / f"compare-{digest(settings)[:10]}.runs.jsonl" if Path(runs).is_dir() else Path(runs)
         )
         journal = Journal(path, settings, set(blank_record("", "", 0)))
     wanted = [
@@ -143,10 +147,14 @@ def compare(
     done = {key: saved[key] for key in wanted if key in saved}
     resumed, interrupted = len(done), False
     try:
-        with Workers(workers, cores) as pool:
-            for record in _run_missing(pool, benches, seeds, timeout, done):
+        with ExitStack() as stack:
+            for _, backend in backends.values():
+                stack.callback(backend.close)
+            _share_paid_calls(benches, seeds, done)
+            pool = stack.enter_context(Workers(workers, cores))
+            for record, is_final in _run_missing(pool, benches, seeds, timeouts, done):
                 done[_key(record)] = record
-                if journal is not None:
+                if journal is not None and is_final:
                     journal.add(record)
                 if on_run is not None:
                     on_run(record, len(done) / len(wanted))
@@ -164,10 +172,6 @@ def compare(
 
 def _key(record: Record) -> tuple[str, str, int]:
     return record["problem"], record["entry"], record["seed"]
-
-
-def _digest(data: Any) -> str:
-    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
 
 
 def _labelled(items: Any, label: Callable[[Any], str]) -> dict[str, Any]:
@@ -211,7 +215,9 @@ def _entries(
     chosen = dict.fromkeys(auto if method == "auto" else method for method in methods)
     for method in chosen:
         if method in problem.methods:
-            yield Entry(method, method, {})
+            yield Entry(
+                method, method, {name: sizes[name] for name in sizes.keys() & options_of(problem, method)}
+            )
         if method not in problem.formulations:
             continue
         own = list(starts)
@@ -223,7 +229,10 @@ def _entries(
             arguments = {"sampler": sampler, "multipliers": start} | qubo
             arguments |= {name: size for name, size in sizes.items() if name in taken}
             parts = [method] * (len(chosen) > 1) + [label] + [_name(starts[number], number)] * (len(own) > 1)
-            yield Entry(", ".join(parts), method, arguments, hasattr(backend.sampler, "most_calls"))
+            if paid := is_paid(backend.sampler):  # one object serves all runs, and counts their calls
+                arguments |= {"sampler": backend.sampler, "sampler_options": backend.options}
+            foreign = embeds(backend.sampler) and not hasattr(backend.sampler, "prepare")
+            yield Entry(", ".join(parts), method, arguments, paid, foreign)
 
 
 def _name(multipliers: Any, number: int) -> str:
@@ -238,30 +247,76 @@ def _name(multipliers: Any, number: int) -> str:
     )
 
 
+def _share_paid_calls(benches: list[Bench], seeds: list[int], done: Mapping[Any, Record]) -> None:
+    """Give each run of a paid sampler an equal share of its calls, or refuse before any is made."""
+    paid = [(bench, at, entry) for bench in benches for at, entry in enumerate(bench.entries) if entry.paid]
+    for bench, at, entry in paid:
+        sampler, asked = entry.arguments["sampler"], entry.arguments.get("rounds")
+        runs = sum(
+            (other_bench.name, other.label, seed) not in done
+            for other_bench, _, other in paid
+            for seed in seeds
+            if other.arguments["sampler"] is sampler
+        )
+        calls = getattr(sampler, "most_calls", PAID_CALLS if asked is None else asked * runs)
+        if calls < runs:
+            raise InputError(
+                f"{entry.label} may make {calls} paid calls, and has {runs} runs to make. Give fewer "
+                "seeds, or "
+                f"{'raise max_calls' if hasattr(sampler, 'most_calls') else 'the rounds of each run'}."
+            )
+        rounds = min(asked or calls, calls // max(runs, 1))
+        bench.entries[at] = replace(entry, arguments={**entry.arguments, "rounds": rounds})
+
+
 def _run_missing(
-    pool: Workers, benches: list[Bench], seeds: list[int], timeout: float, done: Mapping[Any, Record]
-) -> Iterator[Record]:
-    """Yield the records that ``done`` lacks. The caller adds each to it."""
+    pool: Workers,
+    benches: list[Bench],
+    seeds: list[int],
+    timeouts: tuple[float, ...],
+    done: Mapping[Any, Record],
+) -> Iterator[tuple[Record, bool]]:
+    """Yield the records that ``done`` lacks, and whether each is final. The caller adds each to it."""
     for bench in benches:
-        parcel = Parcel.of(bench)
+        # A paid sampler stays here: a copy would count its own calls, and a worker's job may be run twice.
+        portable = [replace(entry, arguments={}) if entry.paid else entry for entry in bench.entries]
+        parcel = Parcel.of(replace(bench, entries=portable))
         # Entries take turns, so that a slow spell of the machine falls on all alike.
-        entries = [
-            (entry.label, seed, number) for seed in seeds for number, entry in enumerate(bench.entries)
+        missing = [
+            (entry, seed, number)
+            for seed in seeds
+            for number, entry in enumerate(bench.entries)
+            if (bench.name, entry.label, seed) not in done
         ]
-        yield from _run(pool, Job(Bench.run, parcel, None, timeout), bench.name, entries, done)
-        reads = {
-            seed: [done[bench.name, entry.label, seed]["reads"] for entry in bench.entries] for seed in seeds
+        jobs = {
+            (entry.label, seed): Job(Bench.run, parcel, (number, seed), timeouts[entry.embeds])
+            for entry, seed, number in missing
+            if not entry.paid
         }
-        counts = [
-            min(max(reads[seed], default=0) or _GUESSES_WITHOUT_SAMPLERS, _MOST_GUESSES) for seed in seeds
-        ]
-        guesses = [(GUESSING, seed, count) for seed, count in zip(seeds, counts, strict=True)]
-        yield from _run(pool, Job(Bench.guess, parcel, None), bench.name, guesses, done)
+        yield from _on_workers(pool, bench.name, jobs)
+        for entry, seed, number in (task for task in missing if task[0].paid):
+            try:
+                record = bench.run((number, seed))
+            except Exception as error:  # as on a worker, a sampler's failure is a row
+                yield blank_record(bench.name, entry.label, seed, f"{type(error).__name__}: {error}"), False
+                continue
+            yield record, True
+            if record["error"] == INTERRUPTED:
+                raise KeyboardInterrupt
+        jobs = {}
+        for seed in (seed for seed in seeds if (bench.name, GUESSING, seed) not in done):
+            reads = max((done[bench.name, entry.label, seed]["reads"] for entry in bench.entries), default=0)
+            count = min(reads or _GUESSES_WITHOUT_SAMPLERS, _MOST_GUESSES)
+            jobs[GUESSING, seed] = Job(Bench.guess, parcel, (count, seed))
+        yield from _on_workers(pool, bench.name, jobs)
 
 
-def _run(
-    pool: Workers, job: Job, problem: str, tasks: list[tuple[str, int, int]], done: Mapping[Any, Record]
-) -> Iterator[Record]:
-    tasks = [task for task in tasks if (problem, *task[:2]) not in done]
-    for at, value in pool.unordered(job._replace(argument=(number, seed)) for _, seed, number in tasks):
-        yield blank_record(problem, *tasks[at][:2], value.reason) if isinstance(value, Failure) else value
+def _on_workers(
+    pool: Workers, problem: str, jobs: dict[tuple[str, int], Job]
+) -> Iterator[tuple[Record, bool]]:
+    tasks = list(jobs)
+    for at, value in pool.unordered(jobs.values()):
+        if isinstance(value, Failure):
+            yield blank_record(problem, *tasks[at], value.reason), not value.lost
+        else:
+            yield value, True

@@ -19,11 +19,12 @@ _CYCLE = 8
 _PATIENCE = 4
 _LEAST_STRIDE = 1e-4
 _VISITS_AT_ONCE = 20_000_000
-# A bound this close to a cost is that cost, but for the rounding of the sums.
-_ROUNDING = 1e-10
-# Taken off the prices, so that no error in adding them up can lift the bound.
-_SUMMING_ERROR = 1e-12
 _BOUND, _STRIDE, _IDLE, _MARGIN, _LAST = range(5)
+
+
+def summing_error(terms: int) -> float:
+    """Return the share by which a float64 sum of so many positive terms may be off."""
+    return (terms + 8) * 2.0**-52
 
 
 class _Ascent(NamedTuple):
@@ -40,11 +41,13 @@ class _Ascent(NamedTuple):
 class Bound:
     """The best bound so far, and the prices that are moved to raise it."""
 
-    def __init__(self, instance: Instance, prices: np.ndarray, loads: Any = None) -> None:
+    def __init__(self, instance: Instance, prices: np.ndarray, loads: Any = None, value: float = 0.0) -> None:
         """``loads`` are the clients' demands and the sites' capacities, if there are any."""
         self.instance, self.prices, self.loads = instance, prices, loads
-        self.value, self._aim = 0.0, math.inf
+        self.value, self._aim = value, math.inf
         self._whole = instance.space.whole and bool((instance.weights == np.rint(instance.weights)).all())
+        # Taken off the prices, so that no error in adding them up can lift the bound.
+        self._error = summing_error(len(prices))
         self._pairs: Pairs | None = None
         self._ascent: Any = None
         self._shares = np.zeros(instance.space.shape[1])
@@ -59,14 +62,18 @@ class Bound:
         return self._shares[sites] + 1e-3 * worths / (worths.max() or 1)
 
     def _enough(self, cost: float) -> float:
-        """With whole-numbered costs, anything above ``cost - 1`` rounds up to a proof."""
-        return min(cost * (1 - _ROUNDING), cost * (1 + _ROUNDING) - 1 + 1e-6 if self._whole else math.inf)
+        """Return the least bound that proves a cost optimal.
+
+        With whole-numbered costs, anything above ``cost - 1`` rounds up to it. With others, the bound
+        must meet it but for the rounding of the two sums.
+        """
+        return math.nextafter(cost - 1, math.inf) if self._whole else cost * (1 - 8 * self._error)
 
     def against(self, cost: float) -> float:
         """Return the bound, or ``cost`` if that is proven optimal."""
         if self.value >= self._enough(cost):
             return cost
-        return float((math.ceil if self._whole else float)(self.value * (1 - _ROUNDING)))
+        return float((math.ceil if self._whole else float)(self.value))
 
     def tighten(self, pairs: Pairs, cost: float, visits: float, deadline: float) -> float:
         """Step towards a good solution's cost, and return the visits to a pair that it took.
@@ -84,7 +91,16 @@ class Bound:
         while spent < visits and not self.settled and ascent.figures[_BOUND] < self._enough(cost):
             work = float(min(visits - spent, _VISITS_AT_ONCE))
             spent += _ascend(
-                ascent, pairs.site_rows, pairs.caps, demands, room, k, cost, self._enough(cost), work
+                ascent,
+                pairs.site_rows,
+                pairs.caps,
+                demands,
+                room,
+                k,
+                cost,
+                self._enough(cost),
+                work,
+                self._error,
             )
             if clock() >= deadline:
                 break
@@ -120,9 +136,7 @@ class Bound:
                 return sites[:0]
         ranked = np.argsort(-worths)
         opened = np.diff(counts[ranked].cumsum().clip(0, instance.k), prepend=0)
-        self.value = max(
-            self.value, float(self.prices.sum() * (1 - _SUMMING_ERROR) - opened @ worths[ranked])
-        )
+        self.value = max(self.value, float(self.prices.sum() * (1 - self._error) - opened @ worths[ranked]))
         return sites[ranked]
 
 
@@ -186,7 +200,7 @@ def _select(sites: np.ndarray, count: int, worths: np.ndarray, k: int) -> None:
 @hot_kernel
 def _ascend(
     ascent: _Ascent, rows: Any, caps: np.ndarray, demands: np.ndarray, room: np.ndarray, k: int, cost: float,
-    enough: float, visits: float,
+    enough: float, visits: float, error: float,
 ) -> float:  # fmt: skip
     """Take Polyak steps along a smoothed subgradient, in whole cycles. Returns the visits made."""
     figures, prices, best_prices, direction, worths, tolls, shares, likely = ascent
@@ -199,7 +213,7 @@ def _ascend(
         _select(likely, count, worths, k)
         bound, edge = 0.0, worths[likely[k - 1]]
         for client in range(len(prices)):
-            bound += prices[client] * (1 - _SUMMING_ERROR)
+            bound += prices[client] * (1 - error)
             direction[client] = 1 + 0.7 * direction[client]
         for at in range(count):
             shares[likely[at]] += 0.02 * ((at < k) - shares[likely[at]])

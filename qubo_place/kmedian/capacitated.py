@@ -32,6 +32,11 @@ _TRACKS, _PATIENCE = 4, 12
 _MOST_SWEEPS, _MOVES_A_TRACK, _MOST_MOVES = 3000, 2e7, 3e8
 
 
+def overloaded(loads: np.ndarray, capacities: np.ndarray) -> np.ndarray:
+    """Say which loads are too large. Whole numbers are judged exactly."""
+    return loads > capacities * np.where((loads % 1 == 0) & (loads < 2**53), 1, 1 + LOAD_ROUNDING)
+
+
 class _Data(NamedTuple):
     costs: np.ndarray  # [client, site]
     demands: np.ndarray

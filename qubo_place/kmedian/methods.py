@@ -68,7 +68,7 @@ class Prover:
         )
         if instance.is_trivial or (self._search is None and clock() >= deadline):
             nearest = instance.served(instance.candidates if instance.k else instance.candidates[:0])
-            return min(solution.cost, float(nearest.sum()) * (1 + 1e-12 * instance.is_trivial))
+            return Bound(instance, nearest[:, 0], value=float(nearest.sum())).against(solution.cost)
         if self._search is None:
             self._search = search = _unloaded(problem, 0, 1, (clock() + deadline) / 2)
             self._bound = search.bound
@@ -76,8 +76,7 @@ class Prover:
                 search.floor = np.minimum(_WIDER_CAPS * search.pairs().caps, instance.fallback)
                 search.relist()
                 loads = problem.demands[instance.order], np.array(problem.capacities)
-                self._bound = Bound(instance, search.bound.prices, loads)
-                self._bound.value = search.bound.value
+                self._bound = Bound(instance, search.bound.prices, loads, search.bound.value)
         search, bound = self._search, self._bound
         aim = solution.cost if loaded else min(solution.cost, search.cost)
         if bound.against(aim) < aim and clock() < deadline and (search.complete or (last and loaded)):

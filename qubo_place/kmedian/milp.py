@@ -1,11 +1,17 @@
-"""``milp``: the textbook integer program, solved by HiGHS."""
+"""``milp``: the textbook integer program, solved by HiGHS, whose answers are checked on the problem's data.
 
-from typing import TYPE_CHECKING
+HiGHS works to tolerances, so it gets rows of small whole numbers that allow every true solution. What
+it proves of those holds for the problem. Where its answer overloads a site, rows are added against that.
+"""
+
+import math
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
 
 from qubo_place.errors import InputError
+from qubo_place.kmedian.capacitated import overloaded
 from qubo_place.runs import Run
 from samplers.compiler import clock
 from samplers.tracks import in_background
@@ -14,8 +20,12 @@ if TYPE_CHECKING:
     from qubo_place.kmedian.problem import KMedian
 
 MOST_PAIRS = 2_000_000
-# HiGHS's tolerances are absolute, so the dearest pair is scaled to this.
-_DEAREST = 1e5
+# HiGHS's tolerances are absolute. The dearest pair is scaled to this, and a cost may then be off by that.
+_DEAREST, _UNCERTAINTY = 1e7, 1e-5
+# A capacity is cut into so many steps, and what large clients leave of it into so many.
+_STEPS, _FINER_STEPS = 20_000, 500
+_SECONDS_A_PAIR = 3e-6
+_INFEASIBLE = 2
 
 
 def milp(problem: "KMedian", run: Run) -> None:
@@ -28,60 +38,116 @@ def milp(problem: "KMedian", run: Run) -> None:
             f"The integer program would have {pairs:,} variables; the limit is {MOST_PAIRS:,}. Use "
             "the method 'anneal'."
         )
-    kept = problem.allowed
-    while True:
-        bound = _solve(problem, run, kept)
-        if run.best is None:
-            return None
-        if not run.best.cost or problem.costs[kept].max() <= 10 * run.best.cost:
-            return run.offer_bound(bound)
-        kept = kept & (problem.costs <= run.best.cost)
-
-
-def _solve(problem: "KMedian", run: Run, kept: np.ndarray) -> float | None:
-    """Offer the run the best solution on these pairs, and return a bound."""
-    from scipy.optimize import Bounds, LinearConstraint
-    from scipy.optimize import milp as solve_milp
-
-    (clients, sites), (client, site) = kept.shape, np.nonzero(kept)
-    pairs, costs, loaded = np.arange(len(client)), problem.costs[client, site], problem.capacities is not None
-
-    def of_pairs(values: np.ndarray, rows: np.ndarray, count: int) -> sparse.csr_array:
-        return sparse.csr_array((values, (rows, pairs)), shape=(count, len(pairs)))
-
-    ones = np.ones(len(pairs))
-    blocks = [
-        [of_pairs(ones, client, clients), None],
-        [None, sparse.csr_array(np.ones((1, sites)))],
-        [sparse.eye_array(len(pairs)), -of_pairs(ones, site, sites).T],
-    ]
+    run.needs(_SECONDS_A_PAIR * pairs, "set the integer program up")
+    # What every solution pays says nothing about which is best.
+    nearest = problem.costs.min(axis=1)
+    extra, kept = problem.costs - nearest[:, None], problem.allowed
     if problem.capacities is not None:
-        unit = problem.demands.mean() or 1.0
-        room = problem.capacities.clip(0, problem.demands.sum()) / unit
-        blocks.append([of_pairs(problem.demands[client] / unit, site, sites), -sparse.diags_array(room)])
-    matrix, equal = sparse.block_array(blocks, format="csr"), np.append(np.ones(clients), problem.k)
-    rest = matrix.shape[0] - len(equal)
-    scale = _DEAREST / (costs.max() or 1.0)
-    found = in_background(
-        solve_milp,
-        np.append(scale * costs, np.zeros(sites)),
-        integrality=np.append(loaded * ones, np.ones(sites)),
-        bounds=Bounds(np.append(0 * ones, np.isin(np.arange(sites), problem.open_sites)), 1),
-        constraints=LinearConstraint(
-            matrix, np.append(equal, [-np.inf] * rest), np.append(equal, [0] * rest)
-        ),
-        options={"mip_rel_gap": 0} | ({"time_limit": max(run.deadline - clock(), 1e-3)} if run.timed else {}),
-    )
-    if found.x is None:
-        run.diagnosis = (
-            "HiGHS proved that no solution meets the constraints. Raise k or the capacities."
-            if found.status == 2
-            else "HiGHS found no solution in time. Allow more, or use the method 'anneal'."
+        kept = kept & ~overloaded(problem.demands[:, None], problem.capacities)
+    while True:
+        bound = _Program(problem, extra, kept).solve(run)
+        if run.best is None:
+            return
+        paid = float(extra[np.arange(len(extra)), run.best.assignment].sum())
+        if not paid or extra[kept].max() <= 10 * paid or clock() >= run.deadline:
+            break
+        kept = kept & (extra <= paid)
+    doubt = _UNCERTAINTY * extra[kept].max() / _DEAREST if paid else 0.0
+    whole = bool((problem.costs[kept] % 1 == 0).all())
+    if not paid or (bound - doubt > paid - 1 if whole else bound + doubt >= paid):
+        run.offer_bound(run.best.cost)
+    elif bound > doubt:
+        run.offer_bound((nearest.sum() + min(bound, paid) - doubt) * (1 - 1e-15 * len(nearest)))
+
+
+def _in_steps(demands: np.ndarray, room: float, steps: int) -> tuple[np.ndarray, float]:
+    """Round a knapsack down to whole numbers, so that whatever fitted still does."""
+    if room > steps or (demands % 1).any():
+        demands, room = demands * (steps / room) * (1 - 1e-11), steps
+    return np.floor(demands.clip(0, room + 1)), math.floor(room * (1 + 1e-12))
+
+
+class _Program:
+    """A variable for each pair that is kept, and after those one for each site."""
+
+    def __init__(self, problem: "KMedian", costs: np.ndarray, kept: np.ndarray) -> None:
+        self.problem, (self.client, self.site) = problem, np.nonzero(kept)
+        self.costs, (clients, sites), count = costs[kept], kept.shape, len(self.client)
+        self.rows: list[Any] = []
+        pairs, opened = np.arange(count), count + np.arange(sites)
+        self.add(self.client, pairs, np.ones(count), np.ones(clients), equal=True)
+        self.add(0 * opened, opened, np.ones(sites), np.array([problem.k]), equal=True)
+        self.add(
+            np.tile(pairs, 2), np.append(pairs, opened[self.site]), np.repeat([1, -1], count), np.zeros(count)
         )
-        return None
-    assignment = site[found.x[pairs] > 0.5] if loaded else None
-    placement = problem.place(np.flatnonzero(found.x[len(pairs) :] > 0.5), assignment)
-    run.offer(placement)
-    if found.status == 0 and placement.cost < np.inf:
-        return placement.cost
-    return (found.mip_dual_bound or 0) / scale * (1 - 1e-9) if (found.mip_dual_bound or 0) > 0 else None
+        if problem.capacities is not None:
+            rooms = problem.capacities.clip(0, problem.demands.sum())
+            rounded = [_in_steps(problem.demands, room or 0.5, _STEPS) for room in rooms]
+            loads, rooms = (np.array(part) for part in zip(*rounded, strict=True))
+            values = np.append(loads[self.site, self.client], -rooms)
+            self.add(np.append(self.site, range(sites)), np.append(pairs, opened), values, np.zeros(sites))
+
+    def add(self, rows: Any, columns: Any, values: Any, high: np.ndarray, equal: bool = False) -> None:
+        from scipy.optimize import LinearConstraint
+
+        shape = len(high), len(self.client) + self.problem.num_sites
+        matrix = sparse.csr_array((values, (rows, columns)), shape, np.float64)
+        self.rows.append(LinearConstraint(matrix, high if equal else -np.inf, high))
+
+    def solve(self, run: Run) -> float:
+        """Offer the run the best solution, and return HiGHS's bound on these costs."""
+        from scipy.optimize import Bounds
+        from scipy.optimize import milp as solve_milp
+
+        problem, count, loaded = self.problem, len(self.client), self.problem.capacities is not None
+        scale, sites = _DEAREST / (self.costs.max(initial=0) or 1.0), np.arange(problem.num_sites)
+        run.diagnosis = "HiGHS found no solution in time. Allow more, or use the method 'anneal'."
+        while True:
+            left = run.deadline - clock()
+            try:
+                found = in_background(
+                    solve_milp,
+                    np.append(scale * self.costs, 0 * sites),
+                    integrality=np.append(np.full(count, loaded), np.ones(len(sites))),
+                    bounds=Bounds(np.append(np.zeros(count), np.isin(sites, problem.open_sites)), 1),
+                    constraints=self.rows,
+                    options={"mip_rel_gap": 0} | ({"time_limit": max(left, 1e-3)} if run.timed else {}),
+                    patience=max(left, 0) + 0.15,  # its presolve does not watch the clock
+                )
+            except TimeoutError:
+                return 0.0
+            if found.x is None:
+                if found.status == _INFEASIBLE:
+                    run.diagnosis = (
+                        "HiGHS proved that no solution meets the constraints. Raise k or the capacities."
+                    )
+                return 0.0
+            chosen = found.x[:count] > 0.5
+            medians = np.flatnonzero(found.x[count:] > 0.5)
+            run.offer(problem.place(medians, self.site[chosen] if loaded else None))
+            if not (loaded and self._forbid_overloads(chosen)) or clock() >= run.deadline:
+                run.diagnosis = run.diagnosis if run.best is None else ""
+                return max(found.mip_dual_bound or 0, 0) / scale
+
+    def _forbid_overloads(self, chosen: np.ndarray) -> bool:
+        """Add rows against each site's overload, and say whether there was any."""
+        demands, capacities = self.problem.demands[self.client], self.problem.capacities
+        assert capacities is not None
+        loads = np.bincount(self.site[chosen], demands[chosen], len(capacities))
+        full = np.flatnonzero(overloaded(loads, capacities))
+        for site in full:
+            served = np.flatnonzero(chosen & (self.site == site))
+            served = served[np.argsort(-demands[served], kind="stable")]
+            cover = served[: 1 + int(overloaded(demands[served].cumsum(), capacities[site]).argmax())]
+            self.add(0 * cover, cover, np.ones(len(cover)), np.array([len(cover) - 1]))
+            # Beside the largest clients, the small ones that rounding hid must fit into what is left.
+            for large in (cover[:count] for count in range(1, len(cover))):
+                others = np.setdiff1d(np.flatnonzero(self.site == site), large)
+                left = capacities[site] * (1 + 1e-12) - demands[large].sum()
+                steps, room = _in_steps(demands[others], max(left, 1e-100), _FINER_STEPS)
+                if steps[chosen[others]].sum() > room:
+                    relief, columns = steps.sum() - room, np.append(others, large)
+                    values = np.append(steps, np.full(len(large), relief))
+                    self.add(0 * columns, columns, values, np.array([room + relief * len(large)]))
+                    break
+        return bool(len(full))

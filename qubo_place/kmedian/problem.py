@@ -15,7 +15,7 @@ from qubo_place.formats.tables.sources import is_frame
 from qubo_place.kmedian import reach, rules, sources
 from qubo_place.kmedian.annealing import improve
 from qubo_place.kmedian.assignment import AssignmentModel
-from qubo_place.kmedian.capacitated import LOAD_ROUNDING, anneal_loaded
+from qubo_place.kmedian.capacitated import anneal_loaded, overloaded
 from qubo_place.kmedian.compact import CompactModel
 from qubo_place.kmedian.instance import Instance
 from qubo_place.kmedian.methods import METHODS, Prover
@@ -259,7 +259,7 @@ class KMedian(Problem):
         feasible = np.isfinite(travelled).all() and np.isin(self.open_sites, sites).all()
         if self.capacities is not None:
             loads = np.bincount(assignment, self.demands, self.num_sites)
-            feasible &= (loads <= self.capacities * (1 + LOAD_ROUNDING)).all()
+            feasible &= not overloaded(loads, self.capacities).any()
         return Placement(sites, assignment, float((self.weights * travelled).sum()) if feasible else np.inf)
 
     def placed(self, free: np.ndarray) -> Placement:

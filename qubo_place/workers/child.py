@@ -5,29 +5,16 @@ import pickle
 import queue
 import sys
 import threading
-import time
 from typing import Any
 
 import cloudpickle
-from numba.core import event
 
-DONE, RAISED, COMPILING = range(3)
+from samplers.compiler import watchers
+
+# Between PAUSED and RESUMED, time goes into compiling or embedding, which is no hang.
+DONE, RAISED, PAUSED, RESUMED = range(4)
 # The parent forgets the same parcels in the same order.
 KEPT_PARCELS = 4
-
-
-class _Heartbeat(event.Listener):
-    """Tells the parent that time is going into compilation, which is no hang."""
-
-    def __init__(self, send: Any) -> None:
-        self._send, self._latest = send, 0.0
-
-    def on_start(self, _: Any = None) -> None:
-        if time.monotonic() - self._latest > 0.5:
-            self._latest = time.monotonic()
-            self._send((COMPILING, None))
-
-    on_end = on_start
 
 
 def main() -> None:
@@ -51,7 +38,7 @@ def main() -> None:
             replies.flush()
 
     threading.Thread(target=listen, daemon=True).start()
-    event.register("numba:compiler_lock", _Heartbeat(send))
+    watchers.append(lambda begins: send((PAUSED if begins else RESUMED, None)))
     while True:
         digest, packed, job = jobs.get()
         if packed is not None:

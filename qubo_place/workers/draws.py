@@ -30,7 +30,7 @@ class SharedDraw(Draw):
 
     def attach(self, workers: Workers, model: PenaltyModel, start: Multipliers) -> None:
         """Send the model, and let each worker compile."""
-        if self.most_calls < math.inf or "initial_states" in self.options:
+        if self.paid or "initial_states" in self.options:
             raise InputError("Workers cannot share out a sampler that charges for calls, nor initial states.")
         self.prepare(model)
         own = Draw(self.sampler, {}, self.options, clock)

@@ -7,7 +7,7 @@ import pickle
 import queue
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
 from numbers import Integral
@@ -48,7 +48,10 @@ class Job(NamedTuple):
 
 
 class Failure(NamedTuple):
+    """``lost`` says that the fault was the worker's, and not the job's."""
+
     reason: str
+    lost: bool = False
 
 
 @cache
@@ -118,7 +121,12 @@ class Workers(ExitStack):
             # parcel, and later ones only if they come back for it.
             self._sent[digest], packed = sent + 1, packed if again or sent < self.count else None  # type: ignore[assignment]
         task = cloudpickle.dumps((job.function, job.argument))
-        return self._executor.submit(self._run, digest, packed, task, job.seconds, self.cores, **options)
+        try:
+            return self._executor.submit(self._run, digest, packed, task, job.seconds, self.cores, **options)
+        except BrokenExecutor as error:
+            refused: Future[Any] = Future()
+            refused.set_exception(error)
+            return refused
 
     def unordered(self, jobs: Iterable[Job]) -> Iterator[tuple[int, Any]]:
         """Yield each job's number and its value or `Failure`, as soon as it ends."""
@@ -142,12 +150,17 @@ class Workers(ExitStack):
                     outcome = future.result()
                 except CancelledError:  # Dask lost the parcel along with its last holder
                     outcome = None
+                except (
+                    Exception
+                ) as error:  # as BrokenProcessPool and Dask's KilledWorker, which share no base
+                    yield number, Failure(f"Its worker was lost. {type(error).__name__}: {error}", lost=True)
+                    continue
                 if outcome is not None:
                     yield number, pickle.loads(outcome[1]) if outcome[0] else Failure(outcome[1].decode())
                 elif losses < _MOST_LOSSES:
                     again.append((number, job, losses + 1))
                 else:
-                    raise ConnectionError("The workers keep losing their jobs.")
+                    yield number, Failure("The workers keep losing their jobs.", lost=True)
         finally:
             for future in running:
                 future.cancel()

@@ -9,7 +9,7 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from qubo_place.workers.child import COMPILING, DONE, KEPT_PARCELS
+from qubo_place.workers.child import DONE, KEPT_PARCELS, PAUSED, RESUMED
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 # Seconds that a new process gets on top of a job's own, to import its libraries.
@@ -43,8 +43,11 @@ class Sandbox:
         allowed, fresh = seconds + _STARTING * (not self.held), digest not in self.held
         self.held = (self.held + [digest] * fresh)[-KEPT_PARCELS:]
         order: Any = digest, parcel if fresh else None, job
+        pauses = 0
         while True:
-            timer = threading.Timer(min(allowed, threading.TIMEOUT_MAX), self._time_out)
+            timer = threading.Timer(
+                threading.TIMEOUT_MAX if pauses else min(allowed, threading.TIMEOUT_MAX), self._time_out
+            )
             timer.daemon = True
             timer.start()
             try:
@@ -59,7 +62,8 @@ class Sandbox:
                 raise Died(_fate(self._process.returncode)) from None
             finally:
                 timer.cancel()
-            if kind != COMPILING:
+            pauses += (kind == PAUSED) - (kind == RESUMED)
+            if kind not in (PAUSED, RESUMED):
                 return kind == DONE, content
 
     def _time_out(self) -> None:

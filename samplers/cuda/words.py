@@ -14,6 +14,7 @@ from numba import cuda
 from numpy import float32, int64, uint32, uint64
 
 from samplers.acceptance import threshold
+from samplers.caching import cached
 from samplers.noise import GROUP
 
 
@@ -24,10 +25,7 @@ def device(function: Callable[..., Any]) -> Any:
 
 def gpu_kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a kernel on first use, and cache it on disk where a folder allows."""
-    try:
-        return cuda.jit(cache=True, **options)(function)
-    except RuntimeError:
-        return cuda.jit(**options)(function)
+    return cached(cuda.jit, function, **options)
 
 
 _threshold = device(threshold)

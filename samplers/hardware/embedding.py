@@ -20,7 +20,8 @@ from samplers.compiler import compiling
 from samplers.graph import canonical_labels
 from samplers.hardware.chips import Chip, load_json
 
-FORMAT_VERSION = 1
+# Version 1 has no list of variables, and its chains go by label.
+FORMAT_VERSION = 2
 DEFAULT_SECONDS = 30.0
 # From this share of all pairs on, a clique has shorter chains than the heuristic finds.
 _DENSE = 0.3
@@ -32,15 +33,33 @@ class DoesNotFit(ValueError):
     """No embedding exists, or none was found in time. The message says which."""
 
 
+class NumberedChains(dict[Hashable, Sequence[int]]):
+    """Chains by the numbers that an export gives the variables. ``variables`` has each one's label."""
+
+    def __init__(self, chains: Any = (), variables: Sequence[Hashable] = ()) -> None:
+        super().__init__(chains)
+        self.variables = list(variables)
+
+    def suiting(self, bqm: dimod.BinaryQuadraticModel) -> Chains:
+        """Return the chains by label, unless this is the exported model."""
+        if not set(bqm.variables) <= set(self.variables):
+            return self
+        return {label: self[number] for number, label in enumerate(self.variables)}
+
+
 def read_chains(embedding: Any) -> Chains | None:
     """Take each variable's qubits, something that has them as ``chains``, or the path of a saved one."""
     if not isinstance(embedding, str | os.PathLike):
         return getattr(embedding, "chains", embedding)
     data = load_json(embedding)
     try:
-        if data["format_version"] != FORMAT_VERSION:
-            raise ValueError(f"this release reads format version {FORMAT_VERSION}; upgrade qubo-place")
-        return {deserialize_variable(label): tuple(map(int, chain)) for label, chain in data["chains"]}
+        if data["format_version"] not in (1, FORMAT_VERSION):
+            raise ValueError(f"this release reads format versions up to {FORMAT_VERSION}; upgrade qubo-place")
+        chains = {deserialize_variable(label): tuple(map(int, chain)) for label, chain in data["chains"]}
+        if data["format_version"] == 1:
+            return chains
+        variables = list(map(deserialize_variable, data["variables"]))
+        return NumberedChains({number: chains[number] for number in range(len(variables))}, variables)
     except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{embedding} does not hold an embedding that can be used: {error!r}.") from None
 

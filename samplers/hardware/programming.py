@@ -13,7 +13,14 @@ from samplers.checks import between
 from samplers.compiler import compiling
 from samplers.graph import read_graph
 from samplers.hardware.chips import Chip, find_chip
-from samplers.hardware.embedding import Chains, check_size, find_chains, read_chains, structure
+from samplers.hardware.embedding import (
+    Chains,
+    NumberedChains,
+    check_size,
+    find_chains,
+    read_chains,
+    structure,
+)
 from samplers.packing import RESIDUE
 
 
@@ -79,17 +86,20 @@ class EmbeddingSampler(dimod.Sampler):
 
     def __init__(self, topology: Any, embedding: Any, embedding_time_limit: float) -> None:
         self.chip = find_chip(topology)
+        self._given = read_chains(embedding)
         #: Each variable's qubits, once they are known.
-        self.embedding: Chains | None = read_chains(embedding)
-        self._given, self._seconds = (
-            embedding is not None,
-            between("embedding_time_limit", embedding_time_limit),
-        )
+        self.embedding: Chains | None = self._given
+        self._seconds = between("embedding_time_limit", embedding_time_limit)
         self._structure: Any = None
         self.properties = {"chip": self.chip.name, "h_range": self.chip.h_range, "j_range": self.chip.j_range}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_structure": None}
+
+    def fingerprint(self) -> Any:
+        """Return its settings, without what it has found or counted since."""
+        chip = self.chip
+        return chip.name, dict(chip.limits), list(chip.graph.edges), self._given, self._seconds
 
     def prepare(self, variables: int, cover: Callable[[], dimod.BinaryQuadraticModel]) -> None:
         """Embed a model that has all the couplings of those to come."""
@@ -98,10 +108,12 @@ class EmbeddingSampler(dimod.Sampler):
 
     def _fit(self, bqm: dimod.BinaryQuadraticModel) -> None:
         with compiling():  # like compilation, this is paid once and is no part of sampling
+            if isinstance(self._given, NumberedChains):
+                self.embedding = self._given.suiting(bqm)
             try:
                 self._structure = structure(self.embedding or {}, bqm, self.chip)
             except ValueError:
-                if self._given:
+                if self._given is not None:
                     raise
                 self.embedding = find_chains(bqm, self.chip, self._seconds, 0)[0]
                 self._structure = structure(self.embedding, bqm, self.chip)

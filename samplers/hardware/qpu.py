@@ -1,15 +1,19 @@
 """A D-Wave machine, within its published limits and a stated number of paid calls."""
 
 import math
+import weakref
+from dataclasses import replace
 from typing import Any
 
 import dimod
 
+from samplers.backends import PAID_CALLS
 from samplers.checks import whole_number
 from samplers.hardware.embedding import DEFAULT_SECONDS
 from samplers.hardware.programming import EmbeddingSampler
+from samplers.packing import RESIDUE
 
-DEFAULT_CALLS, DEFAULT_READS = 10, 500
+DEFAULT_READS = 500
 # These would undo our scaling, or need values for qubits that the caller cannot know.
 _OURS_TO_SET = ("auto_scale", "initial_state", "warnings")
 
@@ -20,22 +24,24 @@ class QpuSampler(EmbeddingSampler):
     Parameters
     ----------
     qpu
-        A structured sampler. By default ``DWaveSampler``, from the user's own Ocean configuration.
+        A structured sampler. By default ``DWaveSampler``, from the user's own Ocean configuration, which
+        `close` closes, as does the end of a ``with`` block.
     solver
         The name of a solver in that configuration.
     max_calls
-        The most calls that this object will ever send.
+        The most calls that this object will ever send. A comparison shares them out among its runs.
     """
 
     def __init__(
         self,
         qpu: Any = None,
         solver: str | None = None,
-        max_calls: int = DEFAULT_CALLS,
+        max_calls: int = PAID_CALLS,
         embedding: Any = None,
         embedding_time_limit: float = DEFAULT_SECONDS,
     ) -> None:
         self._max_calls, self.calls = whole_number("max_calls", max_calls), 0
+        self._close = None
         if qpu is None:
             from dwave.system import DWaveSampler
 
@@ -45,6 +51,7 @@ class QpuSampler(EmbeddingSampler):
                 raise ValueError(
                     f"Ocean found no QPU: {error}. Set one up with `dwave config create`."
                 ) from error
+            self._close = weakref.finalize(self, qpu.close)
         super().__init__(qpu, embedding, embedding_time_limit)
         self.qpu = qpu
         self.parameters = {
@@ -53,6 +60,17 @@ class QpuSampler(EmbeddingSampler):
         self.suggested = {
             "num_reads": min(DEFAULT_READS, qpu.properties.get("num_reads_range", (1, DEFAULT_READS))[1])
         }
+
+    def close(self) -> None:
+        """End the connection, and its threads, if this object opened it."""
+        if self._close is not None:
+            self._close()
+
+    def __enter__(self) -> "QpuSampler":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     @property
     def most_calls(self) -> int:
@@ -69,6 +87,13 @@ class QpuSampler(EmbeddingSampler):
                 f"This sampler has made its {self._max_calls} paid calls. Raise max_calls for more."
             )
         programmed = self._programmed(bqm, chain_strength)
+        if options.get("fast_anneal") and (abs(programmed.fields) > RESIDUE).any():
+            raise ValueError(
+                "fast_anneal takes only models whose spins have no fields, such as a max-cut, and this "
+                "one has."
+            )
+        if options.get("fast_anneal"):
+            programmed = replace(programmed, fields=0 * programmed.fields)
         self._check_limits(options, len(programmed.qubits))
         if "auto_scale" in self.qpu.parameters:
             options["auto_scale"] = False

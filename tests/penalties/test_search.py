@@ -66,7 +66,7 @@ def test_the_first_stored_format_opens(tmp_path):
         '"shaping": {}, "beta_range": [1, 9], "inequalities": null}'
     )
     assert qp.load_multipliers(path) == qp.Multipliers({"a": 2}, {"a": np.array([1.5])}, beta_range=(1, 9))
-    path.write_text('{"format_version": 2, "weights": {}}')
+    path.write_text('{"format_version": 3, "weights": {}}')
     with pytest.raises(qp.InputError, match="Upgrade"):
         qp.load_multipliers(path)
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import combinations, product
 from pathlib import Path
 
 from qubo_place.errors import InputError
@@ -151,13 +151,19 @@ class _Parser:
     def converse(self, row: Row, line: int) -> Row:
         """Return that a row fails where its indicator is off, which whole numbers do by 1 or more."""
         assert row.only_if is not None
-        if any(value % 1 for value in row.terms.values()) or math.isfinite(row.low) == math.isfinite(
-            row.high
-        ):
-            raise self.error(line, "the row after <-> must be an inequality with whole coefficients.")
+        bit, on = row.only_if
+        if any(value % 1 for value in row.terms.values()) or (row.low == row.high and row.low % 1):
+            raise self.error(line, "the row after <-> must have whole numbers.")
+        if row.low == row.high:  # the square of its miss is at least 1, unless the indicator is on
+            terms: Terms = defaultdict(float, {(bit,): 1 if on else -1})
+            for (one, first), (other, second) in product([*row.terms.items(), ((), -row.low)], repeat=2):
+                terms[tuple(sorted(one + other))] += first * second
+            return Row(row.label, terms, on, math.inf)
+        if math.isfinite(row.low) == math.isfinite(row.high):
+            raise self.error(line, "the row after <-> must have one bound.")
         above = math.isfinite(row.high)
         low, high = (math.floor(row.high) + 1, math.inf) if above else (-math.inf, math.ceil(row.low) - 1)
-        return replace(row, low=low, high=high, only_if=(row.only_if[0], 1 - row.only_if[1]))
+        return replace(row, low=low, high=high, only_if=(bit, 1 - on))
 
     def bounds(self, tokens: Tokens) -> None:
         while tokens.kind() != END:

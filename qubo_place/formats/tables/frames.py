@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
+from qubo_place.formats.tables import long, wide
 from qubo_place.formats.tables.places import located
-from qubo_place.formats.tables.points import Axes, choose_axes
+from qubo_place.formats.tables.points import Axes, choose_axes, with_split_points
 from qubo_place.formats.tables.sources import frame_table
-from qubo_place.formats.tables.wide import read_wide
 from qubo_place.inputs import Places
 
 
@@ -19,13 +19,15 @@ def _columns(amounts: Iterable[Any]) -> list[str]:
 def frame_distances(frame: Any, amounts: Iterable[Any] = ()) -> Places:
     table = frame_table(frame)
     claimed = [at for at, name in enumerate(table.header) if name in _columns(amounts)]
+    if not wide.is_square(table) and (pair := long.find_pair(table, has_coordinates=False)):
+        return long.read_long(table, pair, None, (), claimed)
     indexed = len(table.header) == frame.shape[1] + 1
-    return read_wide(table, 0 if indexed else None, None, claimed, by_shape=False)
+    return wide.read_wide(table, 0 if indexed else None, None, claimed, by_shape=False)
 
 
 def frame_points(frame: Any, metric: Any, amounts: Iterable[Any] = ()) -> Places:
     """Without columns that are named as coordinates, all numeric columns are."""
-    table = frame_table(frame)
+    table = with_split_points(frame_table(frame))
     claimed = [name for name in _columns(amounts) if name in table.header]
     own = range(len(table.header) - frame.shape[1], len(table.header))
     columns = [at for at in own if at not in table.textual and table.header[at] not in claimed]

@@ -11,7 +11,7 @@ import numpy as np
 
 from qubo_place.errors import InputError
 from qubo_place.formats.tables import words
-from qubo_place.formats.tables.table import Table
+from qubo_place.formats.tables.table import EMPTY, Table
 from qubo_place.inputs import Column, Places
 from qubo_place.spaces import check_size
 
@@ -203,7 +203,7 @@ def read_long(
     listed: Collection[str],
     claimed: Collection[int],
 ) -> Places:
-    """``ids`` names the columns of clients and sites, and perhaps of distances. ``listed`` are known clients."""
+    """``ids`` names the columns of clients and sites, and perhaps distances. ``listed`` are clients."""
     given = [table.column(name) for name in ids or ()]
     if pair is None or ids is not None:
         if len(set(given)) != len(given) or len(given) not in (2, 3):
@@ -217,9 +217,7 @@ def read_long(
     values = table.numbers(measure, infinite=True)
     table.refuse([measure], values < 0, "got {!r}, but a distance must not be negative.")
     for side in pair:
-        table.refuse(
-            [side.column], np.array([not name for name in side.names])[side.codes], "the cell is empty."
-        )
+        table.refuse([side.column], np.array([not name for name in side.names])[side.codes], EMPTY)
     (one, merged), (other, also) = _one_spelling(table, *pair), _one_spelling(table, *pair[::-1])
 
     # Ids that both sides share are the same places, unless one is at a distance from itself.
@@ -243,7 +241,8 @@ def read_long(
     ):
         option = shlex.quote(",".join(table.header[side.column] for side in pair))
         raise table.question(
-            "most pairs of its places have no row. If the rows are roads, give --format edges. If the other "
+            "most pairs of its places have no row. If the rows are roads, give --format edges --problem "
+            "kmedian. If the other "
             f"pairs are forbidden, give --ids {option}."
         )
     clients, sites = (one, other) if ids is not None else _clients_first(table, (one, other), listed)

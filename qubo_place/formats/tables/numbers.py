@@ -13,7 +13,7 @@ _INFINITIES = ("inf", "+inf", "infinity", "\u221e")
 _GROUPING = re.compile("(?<=\\d)[ '\u2019\u00a0\u202f](?=\\d{3}(?!\\d))")
 _QUANTITY = re.compile(
     r"([+-]?)([$€£¥₹]?)\s?([\d.,]+(?:[eE][+-]?\d+)?)"
-    r"\s?([$€£¥₹%]|k?m|mi(?:les?|ns?|nutes)?|h|s|sec|kg|t|kr|EUR|USD|GBP|CHF)?"
+    r"\s?([$€£¥₹%]|[kcm]?m|ft|mi(?:les?|ns?|nutes)?|h|s|sec|kg|t|kr|EUR|USD|GBP|CHF)?"
 )
 _DIGITS = {
     mark: re.compile(rf"(([1-9]\d{{0,2}}(\{other}\d{{3}})+|\d+)(\{mark}\d*)?|\{mark}\d+)([eE][+-]?\d+)?")

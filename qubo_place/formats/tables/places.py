@@ -8,7 +8,14 @@ import numpy as np
 
 from qubo_place.errors import InputError
 from qubo_place.formats.tables import long, wide, words
-from qubo_place.formats.tables.points import Axes, choose_axes, find_axes, find_names, read_points
+from qubo_place.formats.tables.points import (
+    Axes,
+    choose_axes,
+    find_axes,
+    find_names,
+    read_points,
+    with_split_points,
+)
 from qubo_place.formats.tables.sources import WORKBOOKS, TableReader, is_frame
 from qubo_place.formats.tables.table import Table, cell_text, split_names
 from qubo_place.inputs import Places, no_columns
@@ -52,7 +59,7 @@ def read(
     places = None
     if declared or ids is not None or given is None:
         clients = None if distances is None else table
-        places = _read_distances(measured, declared, split_names(ids), names, sites_in, clients, amounts)
+        places = read_distances(measured, declared, split_names(ids), names, sites_in, clients, amounts)
     if places is None:
         return _read_located(table, others, grid, given, names, metric, amounts)
     if metric is not None or grid:
@@ -72,7 +79,7 @@ def _same_workbook(source: Any, sites: Any) -> bool:
 
 def _headed(reader: TableReader, source: Any, sheet: str | None, header: int | None) -> Table:
     """A table of clients or sites that is all words has its header in the first row."""
-    table = reader(source, sheet, header)
+    table = with_split_points(reader(source, sheet, header))
     return (
         table
         if table.numeric or header is not None or table.has_header
@@ -84,7 +91,7 @@ def _claimed(table: Table, amounts: Iterable[str]) -> list[int]:
     return [at for at in map(table.find, amounts) if at is not None]
 
 
-def _read_distances(
+def read_distances(
     table: Table, declared: bool, ids: list[str] | None, names: str | None, sites_in: str | None,
     clients: Table | None, amounts: list[str],
 ) -> Places | None:  # fmt: skip
@@ -92,10 +99,15 @@ def _read_distances(
     claimed, square = _claimed(table, amounts), ids is None and wide.is_square(table)
     axes = [] if square or ids is not None else find_axes(table)
     pair = None if square or ids is not None or sites_in else long.find_pair(table, bool(axes))
+    listed = {text for at in range(len(clients.header)) for text in clients.texts(at)} if clients else set()
     if pair is not None or ids is not None:
-        listed = {text for at in range(len(clients.header)) for text in clients.texts(at)} if clients else ()
         return long.read_long(table, pair, ids, listed, claimed)
     if declared or square or (not axes and wide.is_wide(table)):
+        if clients is not None and sites_in is None and not square:
+            across = [name for at, name in enumerate(table.header) if at != wide.id_column(table)]
+            down = table.texts(wide.id_column(table) or 0)
+            found = [2 * len(listed.intersection(side)) > len(side) for side in (down, across)]
+            sites_in = None if found[0] == found[1] else "columns" if found[0] else "rows"
         id_at = None if clients or names is None else table.find(names)
         return wide.read_wide(table, id_at, sites_in, claimed, by_shape=not declared)
     if axes:
@@ -107,14 +119,18 @@ def _doubt_distances_beside(table: Table, axes: list[Axes], claimed: list[int]) 
     """Ask about a table of points whose other columns are named like sites, or grow as distances do."""
     taken = {*claimed, *table.textual, wide.id_column(table), *(at for own in axes for at in own.columns)}
     others = [at for at in table.numeric if at not in taken]
-    try:
-        points = np.hstack([table.cells([at]) for at in axes[0].columns])[:2000]
-        radial = [at for at in others[:20] if _grows_from_a_point(points, table.cells([at])[:2000, 0])]
-    except InputError:  # a flaw in the coordinates is reported later, and one in an unused column is none
-        radial = []
+    points = np.column_stack([table.cells_or_nan(at)[:2000] for at in axes[0].columns])
+    radial = [at for at in others[:20] if _grows_from_a_point(points, table.cells_or_nan(at)[:2000])]
     corner = table.header[wide.id_column(table) or 0]
     from_corner = words.plain(corner) == "from" and (others or axes[0].kind == "unknown")
-    if wide.names_sites(table, others) or len(radial) > 1 or from_corner:
+    # "Depot X" and "Depot Y" are a depot's coordinates beside its name, and else may be two depots.
+    sites = axes[0].kind == "unknown" and words.mentions(axes[0].qualifier, words.SITE, words.OUTLET)
+    if (
+        (sites and axes[0].qualifier not in words.plain(corner))
+        or wide.names_sites(table, others)
+        or len(radial) > 1
+        or from_corner
+    ):
         raise table.question(
             f"the columns {table.headings(others or axes[0].columns)} may be distances to sites. Give "
             "--format "
@@ -143,7 +159,7 @@ def located(
             "it has no columns x and y, or latitude and longitude. Name the coordinates with --coordinates, "
             f"out of: {abbreviated(table.header)}. For distances give --format matrix or --ids, and for "
             "roads "
-            "--format edges."
+            "--format edges --problem kmedian."
         )
     taken = [*axes.columns, *_claimed(table, amounts)]
     name_at = find_names(table, names if names and table.find(names) is not None else None, taken)

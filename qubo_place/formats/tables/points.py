@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from qubo_place.formats.tables import words
 from qubo_place.formats.tables.table import Table
-from qubo_place.formats.tables.totals import totals
+from qubo_place.formats.tables.totals import statistics, totals
 from qubo_place.metrics import ON_GLOBE
 
 _LATITUDE = "lat(?:itud(?:e|ine)?|itüde)?|breite(?:ngrad)?|breedte(?:graad)?|широта|纬度|緯度"
@@ -16,8 +17,11 @@ _LONGITUDE = "lon(?:gitud(?:e|ine)?|g)?|lng|l(?:ä|ae)nge(?:ngrad)?|lengte(?:gra
 _PAIRS = {
     "degrees": (_LATITUDE, _LONGITUDE),
     "unknown": ("x", "y"),
-    "projected": ("east(?:ing)?|rechtswert", "north(?:ing)?|hochwert"),
+    "projected": ("easting|rechtswert", "northing|hochwert"),
 }
+_ABOUT_AXES = re.compile("[ck]o+r|pos|utm|point|loc|wgs")
+_WKT = re.compile(r"POINT ?Z? ?\((\S+) (\S+)(?: \S+)?\)", re.IGNORECASE)
+_BOTH = re.compile(r"[(\[]?(-?\d+\.\d+), ?(-?\d+\.\d+)[)\]]?")
 _LENGTH_UNIT = re.compile(r"[(\[_ ](k?m|mm|cm|mi|miles|ft|px)[)\]]?$", re.IGNORECASE)
 
 
@@ -47,7 +51,9 @@ def find_axes(table: Table, columns: Sequence[int] | None = None) -> list[Axes]:
     for kind, pair in _PAIRS.items():
         first, second, third = (_qualifiers(table, columns, axis) for axis in (*pair, "z"))
         for rest in (rest for rest in first if rest in second):
-            table.find(table.header[first[rest][0]])  # refuses a name that stands twice
+            spelt_apart = "x" in words.words(table.header[first[rest][0]]) or _ABOUT_AXES.search(rest)
+            if kind == "unknown" and not spelt_apart:  # Max and May are no axes
+                continue
             own = first[rest] + second[rest] + (third.get(rest, []) if kind == "unknown" else [])
             if len(first[rest]) > 1 or len(second[rest]) > 1:
                 raise table.question(f"of {table.headings(own)}, name the coordinates with --coordinates.")
@@ -83,6 +89,24 @@ def choose_axes(table: Table, given: Sequence[str] | None) -> Axes | None:
     columns = [at for at in table.numeric if at not in table.textual and table.header[at]]
     unnamed = not table.has_header or [table.header[at] for at in columns] == ["0", "1"]
     return Axes(columns, "given") if unnamed and len(columns) == 2 else None
+
+
+def with_split_points(table: Table) -> Table:
+    """Make two columns of one that holds whole points, as ``POINT (10.7 59.9)`` or ``59.9, 10.7``."""
+    for at in table.textual:
+        for pattern, axes in ((_WKT, "xy"), (_BOTH, "12")):
+            if pattern.fullmatch(table.texts(at, 1)[0]) and not find_axes(table):
+                cells = table.texts(at)
+                parts = [
+                    found.groups() if (found := pattern.fullmatch(cell)) else (cell, cell) for cell in cells
+                ]
+                header = [f"{table.header[at]} {axis}" for axis in axes]
+                return replace(
+                    table,
+                    header=[*table.header[:at], *header, *table.header[at + 1 :]],
+                    columns=[*table.columns[:at], *np.array(parts, object).T, *table.columns[at + 1 :]],
+                )
+    return table
 
 
 def look_like_degrees(points: np.ndarray) -> bool:
@@ -163,11 +187,27 @@ def _without_blank_total(table: Table, coordinates: list[int]) -> Table:
     return table.without([len(table) - 1] if adds_up else [], "a total")
 
 
+def _is_exact_sum(values: np.ndarray) -> bool:
+    """Round numbers such as 10, 20 and 30 add up by chance."""
+    parts = values[:-1]
+    return bool(
+        (parts > 0).all()
+        and np.isclose(parts.sum(), values[-1], rtol=1e-9)
+        and len(set(parts.tolist())) > 3
+        and values[-1] > 30 * np.gcd.reduce(parts.clip(0, 2**53).astype(np.int64))
+    )
+
+
 def _doubt_totals(table: Table, values: np.ndarray, names: list[str] | None) -> None:
     last = len(table) - 1
     if values.shape[1] > 1:
         found = [at for at in totals(values) if at in (0, last) or (names and not names[at])]
         table.doubt_rows(found, names, "it holds the totals of the other rows", "place")
+        central = [at for at in statistics(values, []) if at == last and (values != np.rint(values)).any()]
+        table.doubt_rows(central if names else [], names, "it lies at the mean of the other rows", "place")
+    for column in (at for at in table.numeric[:30] if at not in table.textual and last > 3):
+        if table.columns[column][-1] != "" and _is_exact_sum(table.cells_or_nan(column)):
+            table.doubt_rows([last], names, f"its {table.header[column]} is the sum of the others", "place")
     if names and last and words.mentions(names[last], words.TOTAL):
         table.doubt_rows([last], names, "it is named like a row of totals", "place")
     if names and last > 1 and not names[last] and all(names[:last]):

@@ -132,11 +132,16 @@ def _sheet_rows(path: Path, sheet: str | None) -> tuple[list[Row], dict[str, str
         if not names:
             raise InputError(f"{path} has no sheet {sheet!r}. Its sheets are: {', '.join(book.sheet_names)}.")
         for name in (*names, names[0]):
-            cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            found = book.get_sheet_by_name(name)
+            cells = found.to_python(skip_empty_area=False)
             if any(is_number(_typed_text(cell)) for row in cells[:ROWS_TO_JUDGE_BY] for cell in row):
                 break
     except CalamineError as error:
         raise InputError(f"{path} is not a whole {path.suffix[1:]} workbook: {error}.") from None
+    # An id that several rows share is often one tall cell.
+    for (top, left), (bottom, _) in found.merged_cell_ranges or ():
+        for row in cells[top + 1 : bottom + 1] if top < len(cells) and left < len(cells[top]) else ():
+            row[left] = cells[top][left]
     rows = [(line, list(map(_typed_text, row))) for line, row in enumerate(cells, 1)]
     others = ", ".join(other for other in book.sheet_names if other != name)
     return [row for row in rows if any(row[1])], {"Sheet": f"{name} (not {others})"} if others else {}
@@ -172,6 +177,8 @@ def _file_table(path: Path, sheet: str | None, header_line: int | None) -> Table
     else:
         # A line that starts with # is a comment, unless it has cells: a name may start so too.
         text = re.sub(r"(?m)^[ \t]*#(?![^\r\n]*[,;|\t][ \"]*[-\d])[^\r\n]*", _blank_comment, read_text(path))
+        # networkx writes an edge's attributes as a dictionary.
+        text = re.sub(r"(?m) \{(?:'\w+': ([^,{}]+))?\}(?=\r?$)", r" \1", text) if "}" in text[:1000] else text
         try:
             delimiter = _delimiter(text[:_TEXT_TO_JUDGE_BY])
             rows = _split(text, delimiter)

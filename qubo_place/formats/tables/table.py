@@ -15,11 +15,14 @@ from qubo_place.formats.tables.words import plain
 from qubo_place.problem import abbreviated
 
 ROWS_TO_JUDGE_BY = 200
+EMPTY = "the cell is empty."
 
 
 def cell_text(cell: object) -> str:
     if isinstance(cell, float):
         return "" if math.isnan(cell) else repr(cell).removesuffix(".0")
+    if isinstance(cell, tuple):  # a label of several levels
+        return " ".join(map(cell_text, cell)).strip()
     return "" if cell is None else str(cell).strip()
 
 
@@ -152,7 +155,9 @@ class Table:
     def _cell_error(self, row: int, column: int, problem: str) -> InputError:
         place = f"{self.source}, {self.unit} {self.lines[row]}, column {self.header[column]!r}"
         cell = cell_text(self.columns[column][row : row + 1].tolist()[0])
-        return InputError(f"{place}: {problem.replace('{!r}', repr(cell[:60]), 1)}")
+        stray = problem.startswith((EMPTY, "expected a number")) and self.labels is None
+        hint = f" If that is no row of data, give --ignore '{self.unit} {self.lines[row]}'." if stray else ""
+        return InputError(f"{place}: {problem.replace('{!r}', repr(cell[:60]), 1)}{hint}")
 
     def refuse(self, columns: Sequence[int], bad: np.ndarray, problem: str) -> None:
         """Name the first of the cells ``bad[row, column]``. In ``problem``, ``{!r}`` stands for it."""
@@ -194,10 +199,17 @@ class Table:
             ).reshape(len(self), -1)
         return values
 
+    def cells_or_nan(self, column: int) -> np.ndarray:
+        """Read a column as evidence. It may go unused, so a flaw in it is no error."""
+        try:
+            return self.cells([column])[:, 0]
+        except InputError:
+            return np.full(len(self), np.nan)
+
     def numbers(self, column: int, largest: float = math.inf, infinite: bool = False) -> np.ndarray:
         """Read a column that must have a number in every row."""
         values = self.cells([column], largest)[:, 0]
-        self.refuse([column], np.isnan(values), "the cell is empty.")
+        self.refuse([column], np.isnan(values), EMPTY)
         self.refuse(
             [column], (np.abs(values) >= 1e140) & ~(infinite & (values == np.inf)), "{!r} is too large."
         )

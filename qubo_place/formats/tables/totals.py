@@ -8,6 +8,7 @@ import numpy as np
 _ROUNDING = 5e-3
 # Small whole numbers add up by chance, unless this many take part.
 _LEAST_TERMS = 6
+_RARE = 5e-4
 
 
 def _adds_up(parts: np.ndarray, total: np.ndarray) -> bool:
@@ -39,17 +40,25 @@ def totals(values: np.ndarray) -> list[int]:
     return sorted(found)
 
 
-def statistics(values: np.ndarray, named: list[int]) -> list[int]:
-    """Return the last rows that hold the least, greatest or mean of those above them.
+def _half_unit(value: float) -> float:
+    """Return half a unit in the last decimal that a number was written with."""
+    decimals = next((places for places in range(9) if round(value, places) == value), 9)
+    return 0.501 * 10.0**-decimals
 
-    Few columns can agree by chance, so then only a row that is ``named`` so counts.
+
+def statistics(values: np.ndarray, named: list[int]) -> list[int]:
+    """Return the last rows that hold the least, greatest, mean or median of those above them.
+
+    Where the values could well agree by chance, only a row that is ``named`` so counts.
     """
     values, found = values[:, :64], list[int]()
     for at in range(max(2, len(values) - 3), len(values)):
-        above = values[np.setdiff1d(np.arange(at), found)]
-        if (values.shape[1] > 4 or at in named) and np.isfinite(above).all():
-            extreme = any((values[at] == own).all() for own in (above.min(axis=0), above.max(axis=0)))
-            mean = (np.abs(values[at] - above.mean(axis=0)) <= 0.03 * above.std(axis=0)).all()
-            if (extreme or mean) and not (above == values[at]).all(axis=1).any():
-                found.append(at)
+        above, own = values[np.setdiff1d(np.arange(at), found)], values[at]
+        if not (np.abs(values[: at + 1]) < 1e140).all() or (above == own).all(axis=1).any():
+            continue
+        rounding = min(map(_half_unit, own.tolist()))
+        chance = np.prod(rounding / np.maximum(above.std(axis=0), rounding))
+        summaries = (summary(above, axis=0) for summary in (np.min, np.max, np.mean, np.median))
+        if (chance < _RARE or at in named) and any((abs(own - row) <= rounding).all() for row in summaries):
+            found.append(at)
     return found

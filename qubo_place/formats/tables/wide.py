@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -65,6 +66,11 @@ def is_wide(table: Table) -> bool:
     if not table.has_header or len(columns) < 2:
         return False
     corner = "name" if ids is None else table.header[ids]
+    if {words.plain(table.header[at]) for at in columns if not _is_attribute(table.header[at])} == {
+        "east",
+        "north",
+    }:
+        return False
     if names_sites(table, columns) or words.mentions(corner, words.ORIGIN):
         return True
     own = [at for at in columns if not _is_attribute(table.header[at])]
@@ -74,8 +80,10 @@ def is_wide(table: Table) -> bool:
         or any(re.match(r"-\d", cell) for at in own[:20] for cell in table.texts(at, 20))
     ):
         return False
-    if len(own) == 2 and look_like_degrees(np.nan_to_num(np.hstack([table.cells([at]) for at in own]))):
-        return False
+    for pair in pairwise(np.nan_to_num(table.cells_or_nan(at), posinf=0) for at in own[:10]):
+        points = np.column_stack(pair)
+        if (len(own) == 2 or (points != points.round(2)).any()) and look_like_degrees(points):
+            return False
     proper = [at for at in own if not table.header[at][:1].islower()]
     if not corner or words.plain(corner).startswith("unnamed"):
         return ids in table.textual or len(proper) > len(own) / 2
@@ -218,7 +226,9 @@ def _doubt_rows(table: Table, values: np.ndarray, ids: list[str], sites: list[st
 
 def _certain_totals(table: Table, kind: str, lines: np.ndarray, names: list[str]) -> list[int]:
     """Return the totals that chance cannot explain, and ask about the others."""
-    found = [at for at in totals(lines) if names[at] not in table.kept]
+    named = [at for at in _edges(len(names)) if words.mentions(names[at], words.TOTAL)]
+    averages = set(named) & set(statistics(lines, named))
+    found = [at for at in sorted({*totals(lines), *averages}) if names[at] not in table.kept]
     certain = lines.size - lines.shape[1] >= 12 and lines.shape[1] > 2
     doubtful = [at for at in found if not certain and not words.mentions(names[at], words.TOTAL)]
     if doubtful and kind == "row":
@@ -280,7 +290,12 @@ def read_wide(
         if at != id_at and (at in table.numeric or name in listed or (square and not table.has_header))
     ]
     follow = dict(zip(columns, _follow_a_pattern([table.header[at] for at in columns] or [""]), strict=False))
-    axes = {at for axes in find_axes(table) for at in axes.columns if not all(follow.values())}
+    axes = {
+        at
+        for axes in find_axes(table)
+        for at in axes.columns
+        if not all(follow.values()) and not words.mentions(axes.qualifier, words.SITE)
+    }
     attributes = axes | {at for at in columns if _is_attribute(table.header[at]) and not follow[at]}
     attributes -= {at for at in columns if table.header[at] in listed | table.kept}
     columns = [at for at in columns if at not in attributes and at not in claimed]
