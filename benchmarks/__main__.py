@@ -18,6 +18,8 @@ ON_ANY_MACHINE = (
     "hardware",
     "comparing",
     "entrances",
+    "tiny_models",
+    "deadlines",
 )
 
 

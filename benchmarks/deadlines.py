@@ -9,8 +9,6 @@ from benchmarks.measure import in_own_process, table
 from qubo_place.inputs import Network
 from samplers.compiler import clock
 
-SHARES = (0.003, 0.01, 0.03, 0.1, 0.3, 1)
-
 
 def _points(count):
     return np.random.default_rng(0).uniform(0, 1000, (int(count), 2))
@@ -28,6 +26,12 @@ def _graph(nodes):
     ends = np.random.default_rng(0).integers(0, int(nodes), (2, 3 * int(nodes)))
     ends = ends[:, ends[0] != ends[1]]
     return Network(range(int(nodes)), *ends, np.ones(ends.shape[1]))
+
+
+def _sparse_bqm(size):
+    graph = _graph(size)
+    couplings = graph.tails, graph.heads, graph.weights
+    return dimod.BQM.from_numpy_vectors(np.zeros(int(size)), couplings, 0, "SPIN")
 
 
 def _knapsack(size):
@@ -91,32 +95,44 @@ CASES = {
     "Model, a row of 10,900 bits": (lambda s: _knapsack(10_900 * s**0.5), "qubo"),
     "Model, 20 million bits": (lambda s: _choices(2e7 * s**1.5), "qubo"),
     "CQM, 500,000 rows labelled with words": (lambda s: _worded_rows(5e5 * s), "qubo"),
+    "BQM, 1 million variables": (lambda s: _sparse_bqm(1e6 * s), "qubo"),
     "Model, 20,000 families": (lambda s: _families(2e4 * s), "qubo"),
 }
 
 
-def outcomes(case, method, limit=1.0):
-    """Return for each share the seconds that a call took, compilation aside, and whether it was refused."""
-    found = []
-    qp.solve(CASES[case][0](SHARES[0]), method, seed=0, time_limit=max(limit, 1))
-    for share in SHARES:
-        problem, began = CASES[case][0](share), clock()
-        try:
-            qp.solve(problem, method, seed=0, time_limit=limit, stop_early=False)
-            found.append((clock() - began, False))
-        except ValueError:
-            found.append((clock() - began, True))
-    return found
+def _seconds(case, method, share):
+    """Return the seconds of a call, compilation aside, and whether it was refused."""
+    problem, began = CASES[case][0](share), clock()
+    try:
+        qp.solve(problem, method, seed=0, time_limit=1, stop_early=False)
+    except ValueError:
+        return clock() - began, True
+    return clock() - began, False
+
+
+def outcomes(case, method):
+    """Shrink the input until it is accepted, since the largest that are accepted are likeliest to be late."""
+    _seconds(case, method, 0.001)
+    refusals, answers, share = [], {}, 1.0
+    while len(answers) < 4:
+        seconds, refused = _seconds(case, method, share)
+        if refused:
+            refusals.append(seconds)
+        else:
+            answers[share] = seconds
+        share *= 0.5 if answers else 0.75
+    return refusals, answers
+
+
+def row(case, method):
+    refusals, answers = in_own_process(outcomes, case, method)[2]
+    slowest = f"{max(refusals):.2f}" if refusals else ""
+    return case, f"`{method}`", slowest, f"{max(answers):.1%}", f"{max(answers.values()):.2f}"
 
 
 def run(_data):
-    def row(case, method):
-        found = in_own_process(outcomes, case, method)[2]
-        return case, f"`{method}`", *(f"{'refused in ' * refused}{seconds:.2f}" for seconds, refused in found)
-
-    rows = (row(case, method) for case, (_, methods) in CASES.items() for method in methods.split())
     table(
         "Seconds under a time limit of 1 s",
-        ["Input at the limit", "Method", *map("{:.1%}".format, SHARES)],
-        rows,
+        ["Input at the limit", "Method", "Slowest refusal", "Largest share accepted", "Slowest answer"],
+        (row(case, method) for case, (_, methods) in CASES.items() for method in methods.split()),
     )

@@ -9,8 +9,10 @@ from typing import Any
 import dimod
 import numpy as np
 
+from penalties.expansion import MOST_COUPLINGS
 from penalties.model import Model
 from penalties.penalty_model import PenaltyModel, Values
+from qubo_place.deadlines import qubo_seconds
 from qubo_place.dimod_models import from_bqm, from_cqm
 from qubo_place.errors import InputError
 from qubo_place.problem import Problem, abbreviated
@@ -64,6 +66,17 @@ class GeneralProblem(Problem):
         judged = self._judge.evaluate(rng.integers(0, 2, (count, self._judge.size), np.int8))
         return self._judge.compiled.sign * judged.costs[judged.feasible]
 
+    def least_seconds(self, method: str) -> float:
+        model, pairs = self.model, 0.0
+        products = int(model.objective.rows.quadratic.sum())
+        for family in model.families.values():
+            rows = family.constraint.expression.rows
+            pairs += float((np.bincount(rows.row) ** 2).sum()) / 2
+        pairs = min(pairs, model.size**2 / 2)
+        return (
+            0.0 if pairs > MOST_COUPLINGS else qubo_seconds(model.size, products, pairs, len(model.families))
+        )
+
     def describe(self) -> str:
         rows = sum(len(family.constraint.low) for family in self.model.families.values())
         return (
@@ -100,6 +113,17 @@ class GeneralProblem(Problem):
 
     def solution_table(self, solution: Values) -> Iterable[Sequence[Any]]:
         return [("variable", "value"), *self._elements(solution)]
+
+
+def dimod_seconds(source: Any) -> float:
+    """Estimate the time to a first answer on a dimod model, without the wait for `as_problem`."""
+    if isinstance(source, dimod.ConstrainedQuadraticModel):
+        rows = len(source.constraint_labels)
+        terms = source.num_biases() if rows < 1e5 else 0  # counting them in many rows would itself take long
+        return 1e-6 * (50 * rows + 6 * len(source.variables) + 1.5 * terms)
+    if isinstance(source, dimod.BinaryQuadraticModel):
+        return qubo_seconds(source.num_variables, source.num_interactions)
+    return 0.0
 
 
 def as_problem(source: Any, maximize: bool = False, integers: str = "binary") -> Problem:

@@ -95,6 +95,10 @@ class Problem(ABC):
         """Say whether ``"auto"`` should try a QUBO before ``"anneal"``, if there is such a method."""
         return True
 
+    def least_seconds(self, method: str) -> float:
+        """Estimate the time to a method's first answer. It is 0 if the method will refuse the size."""
+        return 0.0
+
     def repair(self, model: PenaltyModel, bits: np.ndarray) -> Any:
         """Return what `improve` can start from, given a sample that need not be feasible; or None."""
         return None

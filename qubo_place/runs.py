@@ -5,11 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from qubo_place.errors import TooLittleTime
 from samplers.compiler import clock
-
-# A time limit may be overrun by this many seconds before a method is refused.
-_GRACE = 0.2
 
 
 @dataclass
@@ -46,16 +42,6 @@ class Run:
     details: dict[str, Any] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
     diagnosis: str = ""
-
-    def needs(self, seconds: float, purpose: str) -> None:
-        """Refuse work that cannot be cut short, if it would end after the deadline. It is an estimate."""
-        now = clock()
-        if self.best is None and now + seconds > self.deadline + _GRACE:
-            total = 1.2 * (now - self.started + seconds)
-            raise TooLittleTime(
-                f"This method needs about {total:.{0 if total > 10 else 1}f} s at this size, to {purpose}. "
-                "Raise the time limit, or leave it out."
-            )
 
     def offer(self, solution: Any) -> bool:
         """Keep a solution if it is feasible and the best so far, and say whether it was."""

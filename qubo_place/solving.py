@@ -10,8 +10,9 @@ from penalties.model import one_of
 from penalties.penalty_model import Weights
 from penalties.search import Round
 from penalties.strategies import Strategy
+from qubo_place.deadlines import check_time
 from qubo_place.errors import InputError, Interrupted, UnknownOption
-from qubo_place.general import as_problem
+from qubo_place.general import as_problem, dimod_seconds
 from qubo_place.problem import Problem
 from qubo_place.result import Result
 from qubo_place.runs import Run
@@ -67,7 +68,7 @@ def solve(
         the result records.
     time_limit
         Seconds, compilation aside. They are used in full, unless ``rounds``, ``target`` or a proof
-        of optimality ends the search first.
+        of optimality ends the search first. A limit too short for a first answer is refused at once.
     multipliers
         Where the search starts, or with ``search=False`` what is used: weights by family, one
         number for all, a rule's name, or the `Multipliers` of an earlier result.
@@ -103,6 +104,9 @@ def solve(
         On Ctrl-C. It is a `KeyboardInterrupt` that carries the result so far.
     """
     started, compiled_before = clock(), compile_seconds()
+    seconds = math.inf if time_limit is None else between("time_limit", time_limit)
+    if time_limit is not None:
+        check_time(dimod_seconds(problem), seconds)
     problem = as_problem(problem, maximize, integers)
     sampling = Sampling(
         sampler,
@@ -118,7 +122,8 @@ def solve(
     )
     chosen, backed_up = _choose(problem, method, sampling, polish)
     options = _own_options(problem, chosen, sampling, options)
-    seconds = math.inf if time_limit is None else between("time_limit", time_limit)
+    if time_limit is not None:
+        check_time(clock() - started + problem.least_seconds(chosen), seconds)
     run = Run(
         secrets.randbelow(2**32) if seed is None else whole_number("seed", seed, 0),
         thread_count(num_threads),

@@ -132,6 +132,8 @@ class LabelTracks(Tracks):
 
 def descend(problem: "GraphProblem", labels: np.ndarray, deadline: float) -> np.ndarray:
     """Take moves until a few sweeps in a row gain nothing."""
+    if clock() >= deadline:
+        return labels
     tracks, before = LabelTracks(problem, [labels], 0, 1), np.inf
     while tracks.levels[0, 0] < before and clock() < deadline:
         before = tracks.levels[0, 0]
@@ -145,6 +147,8 @@ def anneal_labels(
     """A sweep tries as many moves as there are nodes. Half the tracks start from the best so far."""
     run.offer(problem.labelled(descend(problem, problem.first_labels(), run.deadline)))
     run.prove(last=False)
+    if run.satisfied or clock() + problem.least_seconds("anneal") >= run.deadline:
+        return
     scale = (
         float(np.sqrt((problem.adjacency.data**2).sum() / problem.size / (2 if problem.even else problem.k)))
         or 1.0
@@ -161,7 +165,7 @@ def anneal_labels(
         return LabelTracks(problem, starts, seed, run.threads)
 
     lengths = Lengths(_TRACKS, int(np.clip(_MOVES // problem.size, 100, 20_000)), 200 * problem.size)
-    for tracks in () if run.over else anneals(run, new_tracks, span, lengths, num_sweeps, cooling):
+    for tracks in anneals(run, new_tracks, span, lengths, num_sweeps, cooling):
         for best in tracks.bests:
             run.offer(problem.labelled(descend(problem, best, run.deadline)))
         run.prove(last=False)

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 from scipy import sparse
 
+from penalties.expansion import MOST_COUPLINGS
 from penalties.expressions import Expression
 from penalties.model import Model
 from penalties.penalty_model import PenaltyModel
+from qubo_place.deadlines import qubo_seconds
 from qubo_place.errors import InputError
 from qubo_place.graphs import annealing
 from qubo_place.inputs import Network
@@ -119,6 +121,14 @@ class GraphProblem(Problem):
 
     def suits_qubo(self) -> bool:
         return self.size * (1 if self.k == 2 else self.k) <= _SMALL
+
+    def least_seconds(self, method: str) -> float:
+        size, edges, k = self.size, len(self.tails), self.k
+        if method == "anneal":
+            return 1e-6 * ((0.2 + 0.03 * k) * size + 0.15 * edges)
+        copies = 1 if k == 2 else k
+        pairs = copies * size * (copies - 1 + size * self.even) / 2
+        return 0.0 if pairs > MOST_COUPLINGS else qubo_seconds(copies * size, copies * edges, pairs)
 
     def defining_data(self) -> Iterable[Any]:
         return self.size, self.k, self.tails, self.heads, self.weights

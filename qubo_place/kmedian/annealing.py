@@ -25,6 +25,8 @@ from samplers.temperatures import Span
 _MOST_LISTED, _LEAST_LISTED = 20_000_000, 2_000_000
 # The check of a bound against all sites visits about this many pairs at most, in a few seconds.
 _MOST_VERIFIED = 8e8
+# Listing cannot be cut short, so under a time limit it gets so many pairs for each second that is left.
+_LISTED_A_SECOND, _LISTED_AT_LAST = 6e6, 5e5
 _TRACKS = 4
 # Sites a median that tracks move among, and temperatures in units of a typical median's loss.
 # Graphs do best cool, and points on a lattice hot, so each round draws from the whole range.
@@ -48,10 +50,15 @@ class MedianSearch:
     """The best medians so far, the pairs listed around them, and the bound."""
 
     def __init__(
-        self, instance: Instance, medians: np.ndarray, rng: np.random.Generator, refining: bool = False
+        self,
+        instance: Instance,
+        medians: np.ndarray,
+        rng: np.random.Generator,
+        deadline: float,
+        refining: bool = False,
     ) -> None:
         """When ``refining``, medians move only a little, so fewer pairs are listed."""
-        self.instance, self.rng, self.medians = instance, rng, medians
+        self.instance, self.rng, self.medians, self.deadline = instance, rng, medians, deadline
         self.served = instance.served(medians, 2 if refining else 3)
         self.bound = Bound(instance, self.served[:, 0].copy())
         self.floor = np.zeros(len(self.served))  # caps that have proved to be needed
@@ -75,7 +82,8 @@ class MedianSearch:
         if self._pairs is None:
             instance, k = self.instance, self.instance.k
             sites = instance.candidates
-            fitting = min(most_sites, max(self.most_listed / self.pairs_a_site, 6 * k))
+            in_time = max(_LISTED_A_SECOND * (self.deadline - clock()), _LISTED_AT_LAST)
+            fitting = min(most_sites, max(min(self.most_listed, in_time) / self.pairs_a_site, 6 * k))
             if fitting < len(sites):
                 around = instance.space.around(self.medians, sites, max(1, int(fitting / k / 2)))
                 drawn = self.rng.choice(sites, int(fitting // 3), replace=False)
@@ -134,7 +142,7 @@ class MedianSearch:
     def tighten(self, bound: Bound, cost: float, visits: float, deadline: float) -> None:
         """Raise a bound on the listed pairs, and check it against all sites."""
         self.visits += bound.tighten(self.pairs(), cost, visits, (clock() + deadline) / 2)
-        if not self.complete:
+        if not self.complete and clock() < deadline:
             affordable = min(_MOST_VERIFIED, _VISITS_A_SECOND * (deadline - clock()) / 3)
             sites = min(
                 max(affordable / self.pairs_a_site, 50 * self.instance.k), len(self.instance.candidates)
@@ -173,7 +181,7 @@ def improve(instance: Instance, medians: np.ndarray, deadline: float) -> np.ndar
         medians = np.delete(medians, losses.argsort()[: 1 + (len(medians) - instance.k) // 8])
     if not instance.k:
         return medians[:0]
-    search = MedianSearch(instance, instance.seeded(rng, medians), rng)
+    search = MedianSearch(instance, instance.seeded(rng, medians), rng, deadline)
     while search.descend(deadline) and clock() < deadline:
         pass
     return search.medians
@@ -183,7 +191,7 @@ def _begin(instance: Instance, run: Run, solution: Callable[[Medians], Any], wor
     """Start from seeded medians, or on a large problem from the solution and prices of a coarse one."""
     size, rng = max(_LEAST_COARSE, _COARSE * instance.k), np.random.default_rng(run.seed)
     if not isinstance(instance.space, PointSpace) or len(instance.order) < 2.5 * size:
-        return MedianSearch(instance, instance.seeded(rng), rng)
+        return MedianSearch(instance, instance.seeded(rng), rng, run.deadline)
 
     def pass_on(medians: Medians) -> Medians:
         run.offer(solution(medians))
@@ -194,7 +202,9 @@ def _begin(instance: Instance, run: Run, solution: Callable[[Medians], Any], wor
     coarse, groups = instance.coarse(size, rng)
     inner = Run(run.seed, run.threads, run.started, clock() + share * (run.deadline - clock()), run.timed)
     found = search_medians(coarse, inner, pass_on, share * work)
-    search = MedianSearch(instance, found.medians, rng, refining=len(instance.order) > 200 * instance.k)
+    search = MedianSearch(
+        instance, found.medians, rng, run.deadline, refining=len(instance.order) > 200 * instance.k
+    )
     radii = found.bound.prices / np.where(coarse.weights, coarse.weights, 1)
     search.bound.prices, search.visits = instance.weights * radii[groups], found.visits
     return search

@@ -24,7 +24,6 @@ MOST_PAIRS = 2_000_000
 _DEAREST, _UNCERTAINTY = 1e7, 1e-5
 # A capacity is cut into so many steps, and what large clients leave of it into so many.
 _STEPS, _FINER_STEPS = 20_000, 500
-_SECONDS_A_PAIR = 3e-6
 _INFEASIBLE = 2
 
 
@@ -38,7 +37,6 @@ def milp(problem: "KMedian", run: Run) -> None:
             f"The integer program would have {pairs:,} variables; the limit is {MOST_PAIRS:,}. Use "
             "the method 'anneal'."
         )
-    run.needs(_SECONDS_A_PAIR * pairs, "set the integer program up")
     # What every solution pays says nothing about which is best.
     nearest = problem.costs.min(axis=1)
     extra, kept = problem.costs - nearest[:, None], problem.allowed

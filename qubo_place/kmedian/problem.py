@@ -18,7 +18,7 @@ from qubo_place.kmedian.assignment import AssignmentModel
 from qubo_place.kmedian.capacitated import anneal_loaded, overloaded
 from qubo_place.kmedian.compact import CompactModel
 from qubo_place.kmedian.instance import Instance
-from qubo_place.kmedian.methods import METHODS, Prover
+from qubo_place.kmedian.methods import METHODS, Prover, least_seconds
 from qubo_place.kmedian.rules import per_item
 from qubo_place.labels import Labels, only_counts
 from qubo_place.metrics import METRICS, as_table, refuse_cells
@@ -317,6 +317,9 @@ class KMedian(Problem):
 
     def suits_qubo(self) -> bool:
         return self.num_clients * self.num_sites <= _SMALL and self.capacities is None
+
+    def least_seconds(self, method: str) -> float:
+        return least_seconds(self, method)
 
     def repair(self, model: Any, bits: np.ndarray) -> np.ndarray:
         return np.flatnonzero(model.opened(bits))

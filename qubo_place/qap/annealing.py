@@ -1,5 +1,6 @@
 """``anneal`` for quadratic assignment: two facilities exchange their locations."""
 
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -53,17 +54,24 @@ def _change(swaps: _Swaps, one: int, other: int) -> float:
 @hot_kernel
 def _sweeps(
     swaps: _Swaps,
-    rows: np.ndarray,
+    begin: int,
+    end: int,
     betas: np.ndarray,
     stream: np.ndarray,
     levels: np.ndarray,
     best: np.ndarray,
 ) -> int:
-    """Try each of ``rows`` against every later facility. A refusal costs O(1), and a swap O(n * n)."""
+    """Try the pairs ``one < other`` with ``one * n + other`` in a range.
+
+    A refusal costs O(1), and a swap O(n * n).
+    """
     (flows, distances, _, places, gains), size, taken = swaps, np.uint64(len(best)), 0
     for beta in betas:
-        for one in rows:
-            for other in range(one + np.uint64(1), size):
+        for row in range(begin // len(best), (end - 1) // len(best) + 1):
+            one, before = np.uint64(row), row * len(best)
+            for other in range(
+                np.uint64(max(row + 1, begin - before)), np.uint64(min(len(best), end - before))
+            ):
                 change = _change(swaps, one, other)
                 # Drawing a limit costs more than all else, and one in 2**32 would reach this far.
                 if change * beta > 23 or change > (
@@ -86,14 +94,21 @@ def _sweeps(
     return taken
 
 
+def _parts(size: int, work: int) -> list[tuple[int, int]]:
+    """Cut all pairs into ranges, each of which takes about this work if every swap is taken."""
+    return list(pairwise(np.linspace(0, size**2, 2 + size**4 // work).astype(int).tolist()))
+
+
 def descend(problem: "QAP", places: np.ndarray, deadline: float) -> np.ndarray:
     """Swap until no swap helps."""
-    swaps, best, size = _swaps(problem, places), places.astype(np.int64), problem.size
+    if clock() >= deadline:
+        return places
+    swaps, best = _swaps(problem, places), places.astype(np.int64)
     levels, stream = np.array([0, 0, -1e-12 * np.abs(swaps.gains).max() - 1e-300]), np.zeros(2, np.uint64)
-    parts, taken = np.array_split(np.arange(size, dtype=np.uint64), min(size, 1 + size**4 // 10**9)), 1
+    parts, taken = _parts(problem.size, 10**8), 1
     while taken:
         taken = sum(
-            _sweeps(swaps, part, np.array([np.inf]), stream, levels, best)
+            _sweeps(swaps, *part, np.array([np.inf]), stream, levels, best)
             for part in parts
             if clock() < deadline
         )
@@ -114,7 +129,7 @@ class _SwapTracks(Tracks):
 
     def __init__(self, problem: "QAP", count: int, seed: int, threads: int) -> None:
         size, rng = problem.size, np.random.default_rng(seed)
-        self.parts = np.array_split(np.arange(size, dtype=np.uint64), min(size, 1 + size**4 // 10**9))
+        self.parts = _parts(size, 10**9)
         super().__init__(count, size**2 // 2, (4 * size**2 + size**4 / 200) / len(self.parts), seed, threads)
         self.bests = [rng.permutation(size) for _ in range(count)]
         self.swaps, self.turns = [_swaps(problem, places) for places in self.bests], [0] * count
@@ -126,7 +141,7 @@ class _SwapTracks(Tracks):
             self.turns[track] = turn = (self.turns[track] + 1) % len(self.parts)
             taken += _sweeps(
                 self.swaps[track],
-                self.parts[turn],
+                *self.parts[turn],
                 some,
                 self.streams[track],
                 self.levels[track],
@@ -141,9 +156,11 @@ def anneal_layout(
     """A sweep tries every pair of facilities."""
     size, rng = problem.size, np.random.default_rng(run.seed)
     run.offer(problem.assign(descend(problem, rng.permutation(size), run.deadline)))
+    if run.over:
+        return
     changes = _all_changes(_swaps(problem, run.best.assignment))
     changes = changes[changes > 1e-9 * np.abs(changes).max()]
-    if not len(changes) or run.over:
+    if not len(changes):
         return
     low, middle = np.quantile(changes, [0.05, 0.5])
     span = Span.between(1 / (_HOT * middle), 1 / (_COLD * low))

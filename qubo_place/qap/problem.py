@@ -104,6 +104,11 @@ class QAP(Problem):
     def suits_qubo(self) -> bool:
         return self.size <= _SMALL
 
+    def least_seconds(self, method: str) -> float:
+        if method == "qubo":
+            return 0.2e-6 * self.size**4 if self.size <= MOST_IN_QUBO else 0.0
+        return 0.2e-6 * self.size**2
+
     def repair(self, model: PenaltyModel, bits: np.ndarray) -> Layout:
         return model.solution(bits)
 

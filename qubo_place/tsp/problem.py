@@ -22,7 +22,7 @@ from qubo_place.runs import Method
 from qubo_place.spaces import MatrixSpace, Space, space_of
 from qubo_place.tsp import annealing, ring
 from qubo_place.tsp.moves import Roads, roads_of
-from qubo_place.tsp.qubo import TourModel
+from qubo_place.tsp.qubo import MOST_CITIES, TourModel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -168,6 +168,13 @@ class TSP(Problem):
 
     def suits_qubo(self) -> bool:
         return self.size <= _SMALL
+
+    def least_seconds(self, method: str) -> float:
+        if method == "qubo":
+            return 0.5e-6 * self.size**3 if self.size <= MOST_CITIES else 0.0
+        if isinstance(self.space, MatrixSpace):
+            return 1e-8 * self.size**2
+        return 1e-6 * self.size * (11 if method == "anneal" else 5)
 
     def repair(self, model: PenaltyModel, bits: np.ndarray) -> Tour:
         return model.solution(bits)
