@@ -8,6 +8,8 @@ from pathlib import Path
 import dimod
 import numpy as np
 
+from samplers.compiler import compiling
+
 
 class Coin(dimod.Sampler):
     """Draws all ones with a known chance, and else all zeros. It lies about its energies."""
@@ -24,6 +26,9 @@ class Coin(dimod.Sampler):
             with open(self.log, "a") as file:
                 file.write(f"{seed}\n")
         time.sleep(1e6 if self.fault == "hang" else self.pause)
+        if self.fault == "prepare":
+            with compiling():
+                time.sleep(1)
         if self.fault == "raise":
             raise RuntimeError("<b>$broken$</b>")
         if self.fault == "abort":
@@ -41,3 +46,18 @@ class Traveller(Coin):
         vars(self).update(state, log=None)
         with open(state["log"], "a") as file:
             file.write(f"{os.getpid()}\n")
+
+
+class Signaller(dimod.RandomSampler):
+    """Sends its own process a signal during one of its calls."""
+
+    def __init__(self, ending, at):
+        super().__init__()
+        self.ending, self.calls_left = ending, at
+
+    def sample(self, bqm, **options):
+        self.calls_left -= 1
+        if not self.calls_left:
+            os.kill(os.getpid(), self.ending)
+            time.sleep(10)
+        return super().sample(bqm, **options)

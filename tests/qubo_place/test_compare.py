@@ -311,3 +311,15 @@ def test_ctrl_c_keeps_the_finished_runs(threads, tmp_path):
         qp.compare(ONES, Coin(), rounds=1, workers=threads, on_run=interrupt)
     caught.value.result.report(tmp_path / "page.html")
     assert (len(caught.value.result.runs), "Interrupted" in (tmp_path / "page.html").read_text()) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["openjij-sa", "openjij-sqa"])
+def test_openjij_draws_distinct_reads_of_one_quality_at_any_scale(name):
+    def energies(scale):
+        bqm = dimod.generators.ran_r(1, 60, seed=0)
+        bqm.scale(scale)
+        result = qp.solve(bqm, "qubo", name, seed=0, num_reads=20, num_sweeps=30)
+        assert len(np.unique(result.sampleset.record.sample, axis=0)) > 5
+        return result.sampleset.record.energy.mean() / scale
+
+    assert [energies(1e-4), energies(1e4)] == pytest.approx([energies(1)] * 2, rel=0.05)

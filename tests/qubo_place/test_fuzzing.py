@@ -1,6 +1,7 @@
 """Every parser of ours, on damaged files. HYPOTHESIS_PROFILE=long runs fifty times as many."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -25,12 +26,27 @@ COUNTED = {
     "points.geojson": (samples.GEOJSON, {"k": 1, "weight": "pop"}),
 }
 FILES = COUNTED | {
+    **{
+        f"{writer}.lp": ((Path(__file__).parents[1] / "data" / "lp" / f"{writer}.lp").read_text(), {})
+        for writer in ("gurobi_extended", "cplex_extended", "pyomo")
+    },
     "points.csv": (samples.TOWNS, {"k": 1, "weight": "people"}),
     "wide.csv": (samples.WIDE, {"k": 1}),
     "long.csv": (samples.LONG, {"k": 1, "weight": "demand"}),
     "graph.edges": (samples.EDGES, {}),
 }
-PIECES = [*'0129.,;:-e "\n\r\tx[]{}é²\0\x0c', "nan", "inf", "1e999", "1e100", "9" * 20, "null", "EOF", "_"]
+PIECES = [
+    *'0129.,;:-e "\n\r\tx[]{}é²\0\x0c',
+    "nan",
+    "inf",
+    "1e999",
+    "1e100",
+    "9" * 20,
+    "null",
+    "EOF",
+    "_",
+    *"<>=*^/+",
+]
 
 
 @st.composite

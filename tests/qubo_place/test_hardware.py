@@ -2,6 +2,7 @@
 
 import json
 import socket
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import numpy as np
 import pytest
 from dimod.serialization import coo
 from dwave.embedding import verify_embedding
+from dwave.system import EmbeddingComposite
 from dwave.system.coupling_groups import coupling_groups
 from dwave.system.testing import MockDWaveSampler
 
@@ -263,3 +265,61 @@ def test_the_commands_read_samples_in_any_form(tmp_path, monkeypatch, capsys):
     assert [main([*decode, name]) for name in ("objects.npy", "short.npy", "none.npy")] == [2, 2, 1]
     assert main([*decode, "spins.npy", "-k", "4"]) == 2
     assert "another problem" in capsys.readouterr().err
+
+
+def test_a_comparison_shares_the_stated_calls_whatever_the_workers():
+    sampler = qp.QpuSampler(mock := Strict(), max_calls=2)
+    with pytest.raises(qp.InputError, match="2 paid calls, and has 3 runs"):
+        qp.compare(PROBLEM, sampler, seeds=3, workers=2)
+    assert not mock.sent
+    rows = qp.compare(PROBLEM, sampler, seeds=2, workers=2).rows()
+    assert (len(mock.sent), rows[0]["runs"], rows[0]["failed"]) == (2, 2, 0)
+
+
+def test_a_wait_in_the_queue_is_no_hang():
+    class Queued(Strict):
+        def sample(self, bqm, **options):
+            time.sleep(0.3)
+            return super().sample(bqm, **options)
+
+    rows = qp.compare(PROBLEM, qp.QpuSampler(Queued(), max_calls=2), seeds=2, timeout=0.01).rows()
+    assert rows[0]["failed"] == 0
+
+
+def test_oceans_own_composite_has_the_same_cap():
+    class Counting(MockDWaveSampler):
+        calls = 0
+
+        def sample(self, bqm, **options):
+            self.calls += 1
+            return super().sample(bqm, **options)
+
+    problem = qp.KMedian.from_points(POINTS[:5], 2)
+    qp.solve(problem, sampler=EmbeddingComposite(mock := Counting()), time_limit=1e6, stop_early=False)
+    assert mock.calls == 10
+
+
+def test_a_connection_that_we_open_is_closed(monkeypatch):
+    closed = []
+    monkeypatch.setattr(Strict, "close", lambda self: closed.append(self), raising=False)
+    monkeypatch.setattr("dwave.system.DWaveSampler", Strict)
+    qp.solve(PROBLEM, sampler="dwave", rounds=1)
+    qp.compare(PROBLEM, "dwave", seeds=1, rounds=1)
+    assert [len(mock.sent) for mock in closed] == [1, 1]
+
+
+def test_a_fast_anneal_is_not_sent_with_fields():
+    (mock := Strict()).parameters["fast_anneal"] = []
+    with pytest.raises(ValueError, match="no fields"):
+        qp.solve(PROBLEM, sampler=qp.QpuSampler(mock), sampler_options={"fast_anneal": True})
+    assert not mock.sent
+
+
+def test_chains_and_exports_number_the_variables_alike(tmp_path):
+    cqm, (b, a), n = dimod.CQM(), dimod.Binaries("ba"), dimod.Integer("n", upper_bound=3)
+    cqm.set_objective(a * b - n)
+    cqm.add_constraint(a + b + n == 3)
+    chains, about = qp.embed(cqm, topology="P3").chains, qp.export(cqm, tmp_path / "a.coo", seed=0, rounds=5)
+    exported = coo.loads((tmp_path / "a.coo").read_text(), dimod.BINARY)
+    assert verify_embedding(chains, exported.quadratic, dwave.graphs.pegasus_graph(3))
+    assert list(map(dimod.variables.serialize_variable, chains.variables)) == about["variables"]

@@ -1,5 +1,6 @@
 """Edge lists: two names and perhaps a weight in each row, with or without a header."""
 
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
@@ -24,7 +25,8 @@ def _has_header(table: Table, ids: Sequence[str] | None) -> bool:
     if not later or set(first) & set(later) or any(map(is_number, first)):
         return False
     ends = (words.ORIGIN, words.DESTINATION, words.ID, words.NAME)
-    if all(words.mentions(name, *ends) for name in first[:2]) and not any(
+    paired = re.fullmatch(r"(\w+?)(_a \1_b|_?1 \1_?2)", " ".join(first[:2]), re.IGNORECASE)
+    if (paired or all(words.mentions(name, *ends) for name in first[:2])) and not any(
         words.words(name)[:1] == words.words(first[0])[:1] for name in later[:100]
     ):
         return True

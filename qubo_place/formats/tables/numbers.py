@@ -79,8 +79,8 @@ def parse(
 ) -> np.ndarray:
     """Read cells that share a decimal mark and a unit. A blank one is NaN.
 
-    Cells such as ``1,500`` fit either mark. What then decides is the ``given`` mark, a value above
-    ``largest``, or the table's ``usual`` mark.
+    Cells such as ``1,500`` fit either mark. What then decides is a value above ``largest``, the ``given``
+    mark, or the table's ``usual`` mark.
     """
     joined = "\n".join(cells)
     if given != "," and _PLAIN.fullmatch(joined) and ("." not in joined or _SURELY_DECIMAL.search(joined)):
@@ -89,7 +89,7 @@ def parse(
     code = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
     distinct = list(code)
     points, commas, units = map(np.array, zip(*map(reading, distinct), strict=True))
-    values = {mark: column for mark, column in ((".", points), (",", commas)) if given in (None, mark)}
+    values = {".": points, ",": commas}
     filled = np.array([cell not in BLANKS for cell in distinct])
 
     def refuse(bad: np.ndarray, problem: str) -> None:
@@ -103,7 +103,7 @@ def parse(
     marks = [mark for mark in values if not misfits[mark].any()]
     marks = [mark for mark in marks if not (np.abs(values[mark]) > largest).any()] or marks
     if len(marks) == 2 and (doubtful := filled & (points != commas)).any():
-        marks = [usual() or ""]
+        marks = [given or usual() or ""]
         if not marks[0]:
             refuse(doubtful, "{!r} may be a decimal or thousands. Give the decimal mark with --decimal.")
     return values[marks[0]][np.array([code[cell] for cell in cells])]

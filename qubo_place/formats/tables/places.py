@@ -79,12 +79,11 @@ def _same_workbook(source: Any, sites: Any) -> bool:
 
 def _headed(reader: TableReader, source: Any, sheet: str | None, header: int | None) -> Table:
     """A table of clients or sites that is all words has its header in the first row."""
-    table = with_split_points(reader(source, sheet, header))
-    return (
-        table
-        if table.numeric or header is not None or table.has_header
-        else reader(source, sheet, int(table.lines[0]))
-    )
+    table = reader(source, sheet, header)
+    if not table.numeric and header is None and not table.has_header:
+        first_is_point = len(with_split_points(table).header) > len(table.header)
+        table = table if first_is_point else reader(source, sheet, int(table.lines[0]))
+    return with_split_points(table)
 
 
 def _claimed(table: Table, amounts: Iterable[str]) -> list[int]:

@@ -177,6 +177,7 @@ def _file_table(path: Path, sheet: str | None, header_line: int | None) -> Table
     else:
         # A line that starts with # is a comment, unless it has cells: a name may start so too.
         text = re.sub(r"(?m)^[ \t]*#(?![^\r\n]*[,;|\t][ \"]*[-\d])[^\r\n]*", _blank_comment, read_text(path))
+        text = re.sub(r"(?m)^[-+|: ]*---[-+|: ]*(?=\r?$)", "", text)  # the rules of a printed table
         # networkx writes an edge's attributes as a dictionary.
         text = re.sub(r"(?m) \{(?:'\w+': ([^,{}]+))?\}(?=\r?$)", r" \1", text) if "}" in text[:1000] else text
         try:
@@ -239,6 +240,9 @@ def _header_and_body(path: Path, rows: list[Row], line: int | None) -> tuple[lis
         at = start
     if at is None:
         return None, [row for at, row in enumerate(rows) if at >= start or _filled(row[1]) > 1 or counts[at]]
+    # Under a header of several levels, pandas gives the name of the index a row of its own.
+    if at > 0 and not rows[at - 1][1][0] and _filled(rows[at + 1][1]) == 1:
+        return [f"{rows[at + 1][1][0]}/{rows[at][1][0]}", *rows[at][1][1:]], rows[at + 2 :]
     return rows[at][1], rows[at + 1 :]
 
 

@@ -168,14 +168,14 @@ class Table:
     def _usual_mark(self, cells: list[str]) -> str | None:
         """Return the decimal mark for cells such as 1,500 that fit both, if anything decides it."""
         others = [cell for at in self.numeric[:50] if at not in self.textual for cell in self.texts(at, 50)]
-        if mark := evident_mark(others):
-            return mark
         marked = [cell for cell in cells if re.search("[.,]", cell)]
         mark = "," if "," in marked[0] else "."
         # A format that pads decimals with zeros would have given them to the other numbers too.
         grouped = any(re.search(r"[.,]\d\d0", cell) for cell in marked) and any(
             len(cell) > 1 and cell.isdigit() for cell in cells
         )
+        if evident := evident_mark(others):
+            return None if grouped and evident == mark else evident  # pasted columns keep their own mark
         if mark == "." and self.delimiter != ";":  # spreadsheets that group by points write semicolons
             return None if grouped else "."
         return {".": ",", ",": "."}[mark] if grouped else None

@@ -16,6 +16,8 @@ from qubo_place.inputs import Places
 from qubo_place.problem import abbreviated
 
 _LINES_TO_JUDGE_BY = 2000
+# Numbers, single letters and short codes. A longer word in capitals is a name like any other.
+_CODES = re.compile(r"(?<![^\W\d_])([A-Z]{1,3}|[a-z])(?![^\W\d_])|\d+")
 
 
 def id_column(table: Table) -> int | None:
@@ -45,7 +47,7 @@ def is_square(table: Table) -> bool:
         return len(set(table.texts(ids)) & set(table.header)) > max(1, len(table) / 2)
     columns = [at for at in range(len(table.header)) if at != ids]
     return len(table) == len(columns) > 2 and not any(
-        table.texts(column, row + 1)[row].strip("0.,-") for row, column in enumerate(columns)
+        table.texts(column, row + 1)[row].strip("0.,-+eE") for row, column in enumerate(columns)
     )
 
 
@@ -80,9 +82,9 @@ def is_wide(table: Table) -> bool:
         or any(re.match(r"-\d", cell) for at in own[:20] for cell in table.texts(at, 20))
     ):
         return False
-    for pair in pairwise(np.nan_to_num(table.cells_or_nan(at), posinf=0) for at in own[:10]):
-        points = np.column_stack(pair)
-        if (len(own) == 2 or (points != points.round(2)).any()) and look_like_degrees(points):
+    for pair in pairwise(table.cells_or_nan(at) for at in own[:10]):
+        points = np.column_stack(pair)[np.isfinite(pair).all(axis=0)]
+        if len(points) and (len(own) == 2 or (points != points.round(2)).any()) and look_like_degrees(points):
             return False
     proper = [at for at in own if not table.header[at][:1].islower()]
     if not corner or words.plain(corner).startswith("unnamed"):
@@ -102,7 +104,7 @@ def _is_attribute(name: str) -> bool:
 def _follow_a_pattern(names: Sequence[str]) -> np.ndarray:
     """Say which names have the shape that most have, as S1 and S2 do, or a word that most have."""
     shapes = [
-        re.sub(r"(?<![^\W\d_])([A-Z]+|[a-z])(?![^\W\d_])|\d+", lambda part: _shape(part[0]), name)
+        name if name.isalpha() and _is_attribute(name) else _CODES.sub(lambda part: _shape(part[0]), name)
         for name in names
     ]
     shape, count = Counter(shapes).most_common(1)[0]
@@ -119,7 +121,7 @@ def _shape(part: str) -> str:
 
 def _oddly_named(names: Sequence[str]) -> np.ndarray:
     if (follow := _follow_a_pattern(names)).any():
-        return ~follow
+        return ~follow & ~np.array([words.mentions(name, words.SITE, words.OUTLET) for name in names])
     lower, upper = (np.array([test(name[:1]) for name in names]) for test in (str.islower, str.isupper))
     return lower & (upper.sum() >= lower.sum()) | upper & (lower.sum() > upper.sum())
 
