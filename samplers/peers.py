@@ -14,7 +14,7 @@ from samplers.tracks import in_background
 # All states of this many variables take about 500 MB.
 MOST_ENUMERATED = 22
 # The pull of a spin's couplings, were their signs random, that suits OpenJij's beta of 5 and gamma of 1.
-_TYPICAL_PULL = 4.0
+_TYPICAL_PULL = 8.0
 
 
 class Neal(dimod.Sampler):

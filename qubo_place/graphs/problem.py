@@ -125,7 +125,7 @@ class GraphProblem(Problem):
     def least_seconds(self, method: str) -> float:
         size, edges, k = self.size, len(self.tails), self.k
         if method == "anneal":
-            return 1e-6 * ((0.2 + 0.03 * k) * size + 0.15 * edges)
+            return 1e-6 * ((0.2 + 0.03 * k) * size + (0.45 if self.even else 0.15) * edges)
         copies = 1 if k == 2 else k
         pairs = copies * size * (copies - 1 + size * self.even) / 2
         return 0.0 if pairs > MOST_COUPLINGS else qubo_seconds(copies * size, copies * edges, pairs)

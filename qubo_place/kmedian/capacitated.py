@@ -13,7 +13,7 @@ from qubo_place.runs import Run
 from qubo_place.spaces import MatrixSpace, check_size
 from samplers.acceptance import METROPOLIS
 from samplers.annealing import Plan, anneal
-from samplers.compiler import hot_kernel, inline
+from samplers.compiler import clock, hot_kernel, inline
 from samplers.cooling import Cooling
 from samplers.noise import random_below
 from samplers.temperatures import Span
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 # A load may pass its capacity by this share: the rounding of a sum, and nothing more.
 LOAD_ROUNDING = 1e-12
-_MOST_CELLS = 25_000_000
+_MOST_CELLS, _CELLS_A_SECOND = 25_000_000, 1e7
 _MOST_NEIGHBOURS = 64
 # Temperatures in units of a client's mean cost.
 _HOTTEST, _COOLEST, _COLD = 1.0, 0.1, 0.02
@@ -192,13 +192,14 @@ class _LoadedTracks(Tracks):
         return _sweeps(self.data, self.states[track], self.levels[track], betas, self.streams[track])
 
 
-def _tabulate(problem: "KMedian", medians: np.ndarray) -> tuple[np.ndarray, _Data]:
+def _tabulate(problem: "KMedian", medians: np.ndarray, seconds: float) -> tuple[np.ndarray, _Data]:
     """Hold the costs of as many sites as fit: the largest, and those around the medians."""
     clients, k, sites = problem.num_clients, problem.k, np.arange(problem.num_sites)
     assert problem.capacities is not None
-    if clients * len(sites) > _MOST_CELLS:
+    cells = int(np.clip(_CELLS_A_SECOND * seconds, _MOST_CELLS / 10, _MOST_CELLS))
+    if clients * len(sites) > cells:
         check_size(clients, 3 * k)
-        around = problem.space.around(medians, sites, max(1, _MOST_CELLS // clients // k))
+        around = problem.space.around(medians, sites, max(1, cells // clients // k))
         sites = np.unique(np.concatenate([medians, around, np.argsort(-problem.capacities)[:k]]))
     distances = problem.space.between(slice(None), sites)
     near = [
@@ -222,7 +223,7 @@ def anneal_loaded(
     polishing: bool = False,
 ) -> None:
     """Offer the run feasible solutions, starting from ``k`` medians that include the open sites."""
-    sites, data = _tabulate(problem, medians)
+    sites, data = _tabulate(problem, medians, run.deadline - clock())
     rng, clients = np.random.default_rng(run.seed), problem.num_clients
     first = np.searchsorted(sites, np.append(problem.open_sites, np.setdiff1d(medians, problem.open_sites)))
 

@@ -106,7 +106,7 @@ def least_seconds(problem: "KMedian", method: str) -> float:
         "continuous": 8 * clients * (clients * k <= MOST_CONTINUOUS),
         "kmeans": 1.25 * searching * clients,
         "random": 3 * clients,
-        "anneal": searching * clients + (0 if problem.capacities is None else 0.04 * clients * k),
+        "anneal": searching * clients + (0 if problem.capacities is None else 0.1 * clients * k),
     }
     return 1e-6 * microseconds.get(method, 0)
 
