@@ -32,7 +32,7 @@ class Ids(NamedTuple):
         return cls(column, list(place), codes)
 
     def pairs(self, other: "Ids") -> int:
-        return len(np.unique(self.codes * len(other.names) + other.codes))
+        return 1 + int(np.count_nonzero(np.diff(np.sort(self.codes * len(other.names) + other.codes))))
 
     def decides(self, other: "Ids") -> bool:
         """Say whether the other column has one value for each of these ids."""

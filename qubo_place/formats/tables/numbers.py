@@ -63,6 +63,8 @@ def reading(cell: str) -> Reading:
 
 
 def is_number(cell: str) -> bool:
+    if cell.replace(".", "", 1).isdigit() and cell.isascii():
+        return True
     point, comma, _ = reading(cell)
     return not (math.isnan(point) and math.isnan(comma))
 
@@ -83,9 +85,10 @@ def parse(
     mark, or the table's ``usual`` mark.
     """
     joined = "\n".join(cells)
-    if given != "," and _PLAIN.fullmatch(joined) and ("." not in joined or _SURELY_DECIMAL.search(joined)):
+    pointed = joined if "." in joined else joined.replace(",", ".")
+    if _PLAIN.fullmatch(pointed) and ("." not in pointed or _SURELY_DECIMAL.search(pointed)):
         with suppress(ValueError):
-            return np.array(cells, np.float64)
+            return np.array(pointed.split("\n") if "," in joined else cells, np.float64).reshape(len(cells))
     code = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
     distinct = list(code)
     points, commas, units = map(np.array, zip(*map(reading, distinct), strict=True))

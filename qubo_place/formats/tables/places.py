@@ -118,8 +118,8 @@ def _doubt_distances_beside(table: Table, axes: list[Axes], claimed: list[int]) 
     """Ask about a table of points whose other columns are named like sites, or grow as distances do."""
     taken = {*claimed, *table.textual, wide.id_column(table), *(at for own in axes for at in own.columns)}
     others = [at for at in table.numeric if at not in taken]
-    points = np.column_stack([table.cells_or_nan(at)[:2000] for at in axes[0].columns])
-    radial = [at for at in others[:20] if _grows_from_a_point(points, table.cells_or_nan(at)[:2000])]
+    points = np.column_stack([table.cells_or_nan(at, 2000) for at in axes[0].columns])
+    radial = [at for at in others[:20] if _grows_from_a_point(points, table.cells_or_nan(at, 2000))]
     corner = table.header[wide.id_column(table) or 0]
     from_corner = words.plain(corner) == "from" and (others or axes[0].kind == "unknown")
     # "Depot X" and "Depot Y" are a depot's coordinates beside its name, and else may be two depots.

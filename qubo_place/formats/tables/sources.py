@@ -267,7 +267,7 @@ def _numbers_its_columns(rows: list[Row]) -> bool:
 def _columns_of(path: Path, header: list[str] | None, body: list[Row], delimiter: str) -> Table:
     if not body:
         raise InputError(f"{path} has no rows of data.")
-    widths = [_filled(cells) for _, cells in body]
+    widths = [len(cells) if cells[-1] else _filled(cells) for _, cells in body]
     width = Counter(widths).most_common(1)[0][0]
     if header is None:
         names = [str(at + 1) for at in range(width)]

@@ -199,12 +199,17 @@ class Table:
             ).reshape(len(self), -1)
         return values
 
-    def cells_or_nan(self, column: int) -> np.ndarray:
+    def cells_or_nan(self, column: int, most: int | None = None) -> np.ndarray:
         """Read a column as evidence. It may go unused, so a flaw in it is no error."""
+        head = (
+            replace(self, columns=[cells[:most] for cells in self.columns], lines=self.lines[:most])
+            if most
+            else self
+        )
         try:
-            return self.cells([column])[:, 0]
+            return head.cells([column])[:, 0]
         except InputError:
-            return np.full(len(self), np.nan)
+            return np.full(len(head), np.nan)
 
     def numbers(self, column: int, largest: float = math.inf, infinite: bool = False) -> np.ndarray:
         """Read a column that must have a number in every row."""

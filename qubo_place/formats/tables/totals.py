@@ -35,7 +35,7 @@ def totals(values: np.ndarray) -> list[int]:
     found = list(_subtotals(values))
     for at in {0, *range(max(0, len(values) - 3), len(values))} - set(found):
         others = np.arange(1, len(values)) if at == 0 else np.arange(at)
-        if _adds_up(values[np.setdiff1d(others, found)], values[at]):
+        if _adds_up(values[others[~np.isin(others, found)]], values[at]):
             found.append(at)
     return sorted(found)
 
@@ -53,7 +53,7 @@ def statistics(values: np.ndarray, named: list[int]) -> list[int]:
     """
     values, found = values[:, :64], list[int]()
     for at in range(max(2, len(values) - 3), len(values)):
-        above, own = values[np.setdiff1d(np.arange(at), found)], values[at]
+        above, own = np.delete(values[:at], found, axis=0), values[at]
         if not (np.abs(values[: at + 1]) < 1e140).all() or (above == own).all(axis=1).any():
             continue
         rounding = min(map(_half_unit, own.tolist()))
