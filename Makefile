@@ -15,6 +15,7 @@ lint: $(VENV)/.with-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # The report in headless Chromium, which must be on the PATH.
 test-browser: $(VENV)/.with-test $(VENV)/.with-browser
@@ -22,8 +23,8 @@ test-browser: $(VENV)/.with-test $(VENV)/.with-browser
 
 # The GPU kernels without a GPU: compiled to PTX, and run under numba's simulator.
 test-cuda: $(VENV)/.with-test $(VENV)/.with-cuda
-	$(BIN)/pytest -q tests/cuda/test_compiles.py
-	NUMBA_ENABLE_CUDASIM=1 $(BIN)/pytest -q -n auto --maxprocesses 4 tests/cuda/test_kernels.py
+	$(BIN)/pytest -q tests/samplers/cuda/test_compiles.py
+	NUMBA_ENABLE_CUDASIM=1 $(BIN)/pytest -q -n auto --maxprocesses 4 tests/samplers/cuda/test_kernels.py
 
 # A wheel, installed outside the checkout, does the main job.
 test-install: $(VENV)/.installed

@@ -6,8 +6,8 @@ import numpy as np
 
 import qubo_place as qp
 from benchmarks.measure import in_own_process, table
-from qubo_place.inputs import Network
-from samplers.compiler import clock
+from qubo_place.core.inputs import Network
+from samplers.support.clock import clock
 
 
 def _points(count):

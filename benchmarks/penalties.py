@@ -12,7 +12,7 @@ import qubo_place as qp
 from benchmarks import constrained, instances
 from benchmarks.kmedian import FRESH_SEEDS, enumerated
 from benchmarks.measure import gap, mean_gap, table, timed
-from penalties.rules import RULES
+from penalties.encoding.weight_rules import RULES
 
 SIZES = (50, 100, 150, 200)
 

@@ -16,7 +16,7 @@ from dwave.samplers import TabuSampler
 import qubo_place as qp
 from benchmarks import instances
 from benchmarks.measure import median_time, table, time_to_solution, timed
-from qubo_place.formats.qbsolv import read_bqm
+from qubo_place.formats.qbsolv import read as read_bqm
 
 OURS = partial(qp.MetropolisSampler().sample, num_threads=1)
 NEAL = neal.SimulatedAnnealingSampler().sample

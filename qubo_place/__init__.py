@@ -17,7 +17,7 @@ def _check_packages() -> None:
 
 if TYPE_CHECKING:
     from qubo_place._api import *  # noqa: F403
-    from qubo_place.hardware import *  # noqa: F403
+    from qubo_place.commands.embed import *  # noqa: F403
 else:
     # The names load on first use, so that importing the package and `--help` do not wait for numba.
     _NEED_AN_EXTRA = ("EmbeddedSampler", "QpuSampler", "embed")
@@ -25,7 +25,7 @@ else:
     def __getattr__(name: str) -> Any:
         if name in _NEED_AN_EXTRA:
             _check_packages()
-            return getattr(import_module("qubo_place.hardware"), name)
+            return getattr(import_module("qubo_place.commands.embed"), name)
         if not name.startswith("_") or name == "__all__":
             _check_packages()
             api = import_module("qubo_place._api")

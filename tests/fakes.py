@@ -8,7 +8,7 @@ from pathlib import Path
 import dimod
 import numpy as np
 
-from samplers.compiler import compiling
+from samplers.support.clock import compiling
 
 
 class Coin(dimod.Sampler):

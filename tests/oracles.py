@@ -126,3 +126,21 @@ def cut_weight(graph, labels):
     return sum(
         weight for one, other, weight in graph.edges(data="weight", default=1) if label[one] != label[other]
     )
+
+
+def capacitated_optimum(distances, k, demands, capacity):
+    """For whole-numbered demands: go through the choices of sites, and fill each by dynamic programming."""
+    room, best = int(capacity), np.inf
+    choices = itertools.combinations(range(distances.shape[1]), k)
+    for unloaded, sites in sorted((distances[:, sites].min(axis=1).sum(), sites) for sites in choices):
+        if unloaded >= best:
+            break
+        costs = {(0,) * k: 0.0}
+        for row, demand in zip(distances[:, sites], demands, strict=True):
+            before, costs = costs, {}
+            for (loads, cost), at in itertools.product(before.items(), range(k)):
+                if loads[at] + demand <= room:
+                    more = (*loads[:at], loads[at] + demand, *loads[at + 1 :])
+                    costs[more] = min(costs.get(more, np.inf), cost + row[at])
+        best = min([best, *costs.values()])
+    return best

@@ -1,5 +1,6 @@
 """Every Python snippet and command of the docs, and every example, runs."""
 
+import inspect
 import re
 import runpy
 import shlex
@@ -13,7 +14,7 @@ from qubo_place.cli import main
 
 ROOT = Path(__file__).parent.parent
 SNIPPET = re.compile(r"```python\n(.*?)```", re.DOTALL)
-COMMAND = re.compile(r"^qubo-place (.* examples/.*)$", re.MULTILINE)
+COMMAND = re.compile(r"^qubo-place (.*\bexamples/.*)$", re.MULTILINE)
 ALL_PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES = [page for page in ALL_PAGES if SNIPPET.search(page.read_text("utf-8"))]
 COST = r"^Cost +(\S+)"
@@ -29,18 +30,24 @@ PRINTED = {
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_snippets_run_in_order(page, tmp_path, monkeypatch, capsys):
+def test_snippets_run_in_order_and_each_line_prints_what_it_promises(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    code = "\n".join(SNIPPET.findall(page.read_text("utf-8")))
-    exec(compile(code, page.name, "exec"), {})
-    printed = capsys.readouterr().out
+    code, printed = "\n".join(SNIPPET.findall(page.read_text("utf-8"))), {}
+
+    def note(*values):
+        printed[inspect.currentframe().f_back.f_lineno] = " ".join(map(str, values))
+
+    exec(compile(code, page.name, "exec"), {"print": note})
     assert printed
-    for promised in re.findall(r"print\(.*\)  # (.*)", code):
-        assert promised in printed
+    for number, line in enumerate(code.splitlines(), 1):
+        if promise := re.search(r"print\(.*\)  # (.*)", line):
+            assert printed[number] == promise[1]
 
 
-@pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "example", [ROOT / "examples" / f"{name}.py" for name in PRINTED], ids=lambda path: path.name
+)
 def test_examples_print_what_they_should(example, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(example))
@@ -76,3 +83,9 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in [
             re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
         ]
+
+
+def test_the_manual_shows_the_example_that_the_conformance_suite_runs():
+    code = (ROOT / "examples" / "spacing.py").read_text("utf-8").partition("\n\n")[2]
+    assert code in (ROOT / "docs" / "extending.md").read_text("utf-8")
+    assert {path.stem for path in ROOT.glob("examples/*.py")} == {*PRINTED, "spacing"}

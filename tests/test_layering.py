@@ -1,31 +1,30 @@
-import ast
+"""import-linter holds the layers. These are the rules that it cannot state."""
+
+import inspect
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 import qubo_place as qp
-
-ROOT = Path(__file__).parent.parent
-
-
-def imported_packages(package):
-    for path in (ROOT / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name.split(".")[0] for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                yield node.module.split(".")[0]
+from tests.paths import ROOT
 
 
-@pytest.mark.parametrize("package", ["samplers", "penalties"])
-def test_lower_packages_import_none_of_the_others(package):
-    assert set(imported_packages(package)) & {"samplers", "penalties", "qubo_place"} == {package}
+def test_only_the_entrances_lie_loose():
+    assert {path.name for path in (ROOT / "qubo_place").glob("*.py")} == {
+        "__init__.py",
+        "__main__.py",
+        "_api.py",
+    }
 
 
-def test_every_public_name_loads():
-    assert all(getattr(qp, name).__doc__ for name in qp.__all__)
+@pytest.mark.parametrize("name", qp.__all__)
+def test_help_on_a_public_name_needs_no_other_page(name):
+    text = getattr(qp, name).__doc__
+    assert not text.startswith(f"{name}(")  # as a dataclass without a docstring has
+    assert "docs/" not in text
+    members = inspect.getmembers(getattr(qp, name), inspect.isfunction)
+    assert not [own for own, member in members if "docs/" in (member.__doc__ or "")]
 
 
 def test_help_loads_no_heavy_library():

@@ -5,18 +5,19 @@ import io
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from importlib import import_module
 
 import click
 
 from qubo_place.cli.compare import compare
 from qubo_place.cli.hardware import decode, embed, export
+from qubo_place.cli.options import allow_own_modules
 from qubo_place.cli.solve import solve
 from qubo_place.cli.tune import tune
 from qubo_place.cli.work import BAD_INPUT, INTERRUPTED
-from qubo_place.tables import printable
+from qubo_place.core.text import printable
 
 
 @click.group(
@@ -24,15 +25,29 @@ from qubo_place.tables import printable
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(package_name="qubo-place")
-def commands() -> None:
+@click.option(
+    "--plugin",
+    "plugins",
+    metavar="MODULE",
+    multiple=True,
+    envvar="QUBO_PLACE_PLUGINS",
+    help="Import a module that registers problems or methods.",
+)
+def commands(plugins: tuple[str, ...]) -> None:
     """Solve k-median and other constrained problems through penalty QUBOs.
 
     The exit status is 0 with an answer, 1 when nothing feasible was found, 2 for bad input, and 130
     after Ctrl-C, SIGTERM or SIGHUP.
     """
+    for plugin in plugins:
+        allow_own_modules()
+        try:
+            import_module(plugin.removesuffix(".py"))
+        except ImportError as error:
+            raise click.UsageError(f"The plug-in {plugin!r} cannot be imported: {error}.") from None
 
 
-def _pass_on_ctrl_c(lost: Any) -> None:
+def _pass_on_ctrl_c(lost: "sys.UnraisableHookArgs") -> None:
     """Raise again a Ctrl-C that landed in one of the compiler's callbacks, where it cannot propagate."""
     if issubclass(lost.exc_type, KeyboardInterrupt):
         threading.Timer(0.05, _thread.interrupt_main).start()
@@ -47,11 +62,11 @@ def _ending_as_ctrl_c() -> Iterator[None]:
     on_main_thread = threading.current_thread() is threading.main_thread()
     taken = [own for own in endings if on_main_thread and signal.getsignal(own) == signal.SIG_DFL]
 
-    def handle_all(handler: Any) -> None:
+    def handle_all(handler: Callable[..., None] | signal.Handlers) -> None:
         for ending in taken:
             signal.signal(ending, handler)
 
-    def interrupt(*_: Any) -> None:
+    def interrupt(*_: object) -> None:
         handle_all(lambda *_: None)  # they often come twice, and the second must not cut the writing short
         raise KeyboardInterrupt
 

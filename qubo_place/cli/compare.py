@@ -6,56 +6,31 @@ from typing import Any
 import click
 
 import qubo_place as qp
-from qubo_place.cli import options as shared
 from qubo_place.cli import work
-from qubo_place.formats.output import PLOT_SUFFIXES, TABLE_SUFFIXES, write_figure
-from qubo_place.plots import blank_figure
-from qubo_place.tables import as_text, printable
-from samplers.backends import split_list
-
-_COMPARING: shared.Table = {
-    "--samplers": {
-        "metavar": "A,B",
-        "help": "Back ends, each perhaps with options: 'neal,tabu(timeout=5)'.  [default: metropolis]",
-    },
-    "--methods": {"metavar": "A,B", "help": "Methods.  [default: the QUBO method that suits the size]"},
-    "--multipliers": {
-        "metavar": "SPEC",
-        "multiple": True,
-        "help": "As for solve. Repeat it for more entries.",
-    },
-    "--fixed-bqm": {
-        "is_flag": True,
-        "default": None,
-        "help": "One BQM for all samplers, and no search of their own.",
-    },
-    "--seeds": {"type": shared.COUNT, "help": "Runs of each entry.  [default: 5]"},
-    "--time-limit": {
-        "type": float,
-        "metavar": "SECONDS",
-        "help": "For each run.  [default: 1, unless the work is limited]",
-    },
-    **shared.only(shared.SOLVING, "--rounds", "--num-reads", "--num-sweeps", "--search", "--inequalities"),
-    "--reference": {
-        "metavar": "[FILE=]COST",
-        "multiple": True,
-        "help": "Measure gaps from this.  [default: proven, or the best seen]",
-    },
-    "--tolerance": {
-        "type": float,
-        "help": "The gap that still counts as success, such as 0.01.  [default: 0]",
-    },
-    "--cores": {"type": shared.COUNT, "help": "Threads for each run.  [default: 1]"},
-    "--timeout": {
-        "type": float,
-        "metavar": "SECONDS",
-        "help": "When a run counts as hung.  [default: 3 limits and 10 s]",
-    },
-    **shared.only(shared.SOLVING, "--workers", "--scheduler"),
-}
+from qubo_place.cli.flags import Fields, ProblemCommand
+from qubo_place.cli.options import (
+    COUNT,
+    given,
+    input_files,
+    method_keywords,
+    output_option,
+    read_multipliers,
+    report_option,
+    worker_options,
+    workers,
+)
+from qubo_place.core.options import MethodOptions
+from qubo_place.core.text import printable
+from qubo_place.display.tables import as_text
+from qubo_place.formats.output import TABLE_SUFFIXES
+from samplers.backends.registry import split_list
 
 
-def _references(specs: tuple[str, ...], labels: dict[Path, str]) -> Any:
+def _method_fields() -> Fields:
+    return [own for own in MethodOptions.flags() if own.name not in ("sampler", "multipliers")]
+
+
+def _references(specs: tuple[str, ...], labels: dict[Path, str]) -> float | dict[str, float]:
     try:
         pairs = {name: float(cost) for name, _, cost in (spec.rpartition("=") for spec in specs)}
     except ValueError:
@@ -67,67 +42,94 @@ def _references(specs: tuple[str, ...], labels: dict[Path, str]) -> Any:
     )
 
 
-def _plot(comparison: Any, path: Path) -> None:
-    from qubo_place.plots.comparison import plot_comparison
-
-    write_figure(path, plot_comparison(comparison, next(iter(comparison.problems)), blank_figure()))
-
-
-@click.command()
-@shared.problem_options(_COMPARING, files=-1)
+@click.command(cls=ProblemCommand, method_fields=_method_fields, files=-1)
+@click.option(
+    "--samplers",
+    metavar="A,B",
+    help="Back ends, each perhaps with options: 'neal,tabu(timeout=5)'.  [default: metropolis]",
+)
+@click.option("--methods", metavar="A,B", help="Methods.  [default: the QUBO method that suits the size]")
+@click.option(
+    "--multipliers", metavar="SPEC", multiple=True, help="As for solve. Repeat it for more entries."
+)
+@click.option("--fixed-bqm", is_flag=True, help="One BQM for all samplers, and no search of their own.")
+@click.option("--seeds", type=COUNT, default=5, help="Runs of each entry.  [default: 5]")
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="The first seed.  [default: 0]")
 @click.option(
+    "--time-limit",
+    type=float,
+    metavar="SECONDS",
+    help="For each run.  [default: 1, unless the work is limited]",
+)
+@click.option(
+    "--reference",
+    metavar="[FILE=]COST",
+    multiple=True,
+    help="Measure gaps from this.  [default: proven, or the best seen]",
+)
+@click.option(
+    "--tolerance", type=float, help="The gap that still counts as success, such as 0.01.  [default: 0]"
+)
+@click.option("--cores", type=COUNT, help="Threads for each run.  [default: 1]")
+@click.option(
+    "--timeout",
+    type=float,
+    metavar="SECONDS",
+    help="When a run counts as hung.  [default: 3 limits and 10 s]",
+)
+@worker_options
+@click.option(
     "--runs",
-    type=shared.OUTPUT,
+    type=click.Path(path_type=Path),
     default=".",
     help="The file or folder that keeps finished runs, to resume from.  [default: .]",
 )
-@work.output_option("--out", help="Write the figures as .csv or .tsv, or everything as .json.")
-@work.output_option("--plot", help="Plot the first problem's comparison.")
-@work.report_option
-def compare(seed: int, runs: Path, **options: Any) -> int:
+@output_option("--out", help="Write the figures as .csv or .tsv, or everything as .json.")
+@output_option("--plot", help="Plot the first problem's comparison.")
+@report_option
+def compare(seed: int, seeds: int, **values: Any) -> int:
     """Compare samplers and methods, with equal time and cores.
 
-    A reading option goes to the files that take it.
+    An option goes to the files and the methods that take it.
     """
+    from qubo_place.commands.read import read_all
+
     outputs = [
-        work.Output(options["out"], TABLE_SUFFIXES, lambda comparison, path: comparison.save(path)),
-        work.Output(options["plot"], PLOT_SUFFIXES, _plot),
-        work.report_output(options["report"]),
+        work.save_output(values["out"], *TABLE_SUFFIXES),
+        work.plot_output(values["plot"]),
+        work.report_output(values["report"]),
     ]
-    work.check_outputs(outputs, [*shared.input_files(options), runs])
-    files = list(dict.fromkeys(options["file"]))
+    work.check_outputs(outputs, [*input_files(values), values["runs"]])
+    files = list(dict.fromkeys(values["file"]))
     distinct = len({file.name for file in files}) == len(files)
     labels = {file: file.name if distinct else str(file) for file in files}
-    problems = dict(zip(labels.values(), shared.read_problems(options, files), strict=True))
-    arguments = shared.take_workers(shared.given(_COMPARING, options))
-    shared.allow_own_samplers(arguments.get("samplers", ""))
-    arguments |= {name: split_list(arguments[name]) for name in ("samplers", "methods") if name in arguments}
-    arguments["multipliers"] = list(map(shared.read_multipliers, options["multipliers"])) or None
-    arguments["reference"] = _references(options["reference"], labels)
-    arguments["seeds"] = range(seed, seed + min(arguments.get("seeds", 5), 10**6))
+    problems = dict(zip(labels.values(), read_all(files, **values["reading"]), strict=True))
+    keywords = method_keywords(values) | given(
+        values, "time_limit", "fixed_bqm", "tolerance", "cores", "timeout", "runs"
+    )
+    keywords |= {name: split_list(text) for name, text in given(values, "samplers", "methods").items()}
     try:
         with work.progress() as show:
             comparison = qp.compare(
-                problems, runs=runs, on_run=show and (lambda _, done: show(None, done)), **arguments
+                problems,
+                multipliers=list(map(read_multipliers, values["multipliers"])) or None,
+                seeds=range(seed, seed + min(seeds, 10**6)),
+                reference=_references(values["reference"], labels),
+                workers=workers(values),
+                on_run=None if show is None else lambda _, done: show(None, done),
+                **keywords,
             )
     except qp.Interrupted as interrupt:
         comparison = interrupt.result
     solved = any(record["solution"] for record in comparison.runs)
     with work.writing(comparison, outputs, replace=solved or not comparison.interrupted):
-        if options["as_json"]:
-            work.show_json(comparison.to_dict())
-        else:
-            for name in problems:
-                click.echo(
-                    f"{click.style(printable(name), bold=True)}: {printable(comparison.heading(name))}\n"
-                )
-                for part in (
-                    *map(as_text, comparison.tables(name).values()),
-                    *map(printable, comparison.failures(name)),
-                ):
-                    click.echo(f"{part}\n")
-            work.show(
-                [*comparison.summary(), ("Runs", f"kept in {comparison.file}; delete that to measure afresh")]
-            )
+        for name in () if values["as_json"] else problems:
+            click.echo(f"{click.style(printable(name), bold=True)}: {printable(comparison.heading(name))}\n")
+            for part in (
+                *map(as_text, comparison.tables(name).values()),
+                *map(printable, comparison.failures(name)),
+            ):
+                click.echo(f"{part}\n")
+        kept = "Runs", f"kept in {comparison.file}; delete that to measure afresh"
+        work.show([*comparison.summary(), kept], values["as_json"], comparison.to_dict)
     return work.INTERRUPTED if comparison.interrupted else work.SUCCESS if solved else work.NOTHING_FEASIBLE

@@ -1,22 +1,23 @@
 """``qubo-place tune``."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 import qubo_place as qp
 from qubo_place.cli import work
+from qubo_place.cli.flags import ProblemCommand
 from qubo_place.cli.options import (
-    SOLVING,
     input_files,
-    problem_options,
+    output_option,
     read_problem,
-    solving_arguments,
+    report_option,
+    solving_keywords,
+    solving_options,
 )
-from qubo_place.formats.output import PLOT_SUFFIXES, write_figure, write_records
-from qubo_place.plots import blank_figure
-from qubo_place.tables import as_text
+from qubo_place.display.tables import as_text
+from qubo_place.formats.output import write_records
+from qubo_place.methods import QuboOptions
 
 
 def _axis(spec: str) -> tuple[str, list[float]]:
@@ -36,53 +37,42 @@ def _axis(spec: str) -> tuple[str, list[float]]:
     )
 
 
-def _plot(tuning: Any, path: Path) -> None:
-    from qubo_place.plots.tuning import plot_tuning
-
-    write_figure(path, plot_tuning(tuning, blank_figure()))
-
-
-@click.command()
-@problem_options(SOLVING)
+@click.command(cls=ProblemCommand, method_fields=QuboOptions.flags)
+@solving_options
 @click.option(
     "--grid",
     multiple=True,
     metavar="FAMILY=WEIGHTS",
     help="Try these weights, as 1,2,5 or LOW:HIGH:COUNT, instead of searching. Repeat for more families.",
 )
-@work.output_option("--save", help="Write the best multipliers as .json, for --multipliers.")
-@work.output_option("--out", help="Write every round as .csv or .tsv.")
-@work.output_option("--plot", help="Plot feasible share and cost as .png, .svg or .pdf.")
-@work.report_option
-def tune(
-    grid: tuple[str, ...],
-    save: tuple[Path, ...],
-    out: tuple[Path, ...],
-    plot: tuple[Path, ...],
-    **options: Any,
-) -> int:
+@output_option("--save", help="Write the best multipliers as .json, for --multipliers.")
+@output_option("--out", help="Write every round as .csv or .tsv.")
+@output_option("--plot", help="Plot feasible share and cost as .png, .svg or .pdf.")
+@report_option
+def tune(**values: Any) -> int:
     """Show how feasibility and cost follow the multipliers, and which constraints fail."""
-    from qubo_place.tuning import Tuning
-
     outputs = [
-        work.Output(save, (".json",), lambda tuning, path: qp.save_multipliers(tuning.multipliers, path)),
-        work.Output(out, (".csv", ".tsv"), lambda tuning, path: write_records(path, tuning.rows())),
-        work.Output(plot, PLOT_SUFFIXES, _plot),
-        work.report_output(options["report"]),
+        work.Output(
+            values["save"], (".json",), lambda tuning, path: qp.save_multipliers(tuning.multipliers, path)
+        ),
+        work.Output(values["out"], (".csv", ".tsv"), lambda tuning, path: write_records(path, tuning.rows())),
+        work.plot_output(values["plot"]),
+        work.report_output(values["report"]),
     ]
-    work.check_outputs(outputs, input_files(options))
-    axes, problem = dict(map(_axis, grid)) or None, read_problem(options)
+    work.check_outputs(outputs, input_files(values))
+    axes, problem = dict(map(_axis, values["grid"])) or None, read_problem(values)
     try:
         with work.progress() as show:
-            tuning = qp.tune(problem, grid=axes, on_progress=show, **solving_arguments(options, problem))
+            tuning = qp.tune(problem, grid=axes, on_progress=show, **solving_keywords(values, problem))
     except qp.Interrupted as interrupt:
-        tuning = Tuning(interrupt.result, axes)
-    with work.writing(
-        tuning, outputs if tuning.history else [], replace=not work.found_nothing_yet(tuning.result)
-    ):
-        if options["as_json"]:
-            work.show_json(tuning.result.to_dict() | {"random_cost": tuning.result.random_cost})
-        else:
+        tuning = qp.Tuning(interrupt.result, axes)
+    result = tuning.result
+    with work.writing(tuning, outputs if tuning.history else [], replace=not work.found_nothing_yet(result)):
+        if not values["as_json"]:
             click.echo(as_text(tuning.cells()) + "\n")
-            work.show(tuning.conclusion())
-    return work.exit_status(tuning.result)
+        work.show(
+            tuning.conclusion(),
+            values["as_json"],
+            lambda: result.to_dict() | {"random_cost": result.random_cost},
+        )
+    return work.exit_status(result)

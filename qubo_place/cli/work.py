@@ -5,14 +5,15 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
 
-from qubo_place.formats.output import check_output
-from qubo_place.tables import printable
+import qubo_place as qp
+from qubo_place.core.files import check_output
+from qubo_place.core.text import Summary, number, printable
+from qubo_place.display.figures import PLOT_SUFFIXES, write_figure
 
 SUCCESS, NOTHING_FEASIBLE, BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 0, 1, 2, 130, 141
 
@@ -22,23 +23,21 @@ class Output(NamedTuple):
 
     paths: Sequence[Path]
     suffixes: tuple[str, ...]
-    write: Callable[[Any, Path], Any]
-
-
-def output_option(*names: str, **settings: Any) -> Any:
-    """Return an option that names a file to write, and may be repeated."""
-    return click.option(*names, type=click.Path(path_type=Path), multiple=True, **settings)
-
-
-report_option = output_option("--report", help="Write one .html page that works offline.")
+    write: Callable[[Any, Path], object]
 
 
 def report_output(paths: Sequence[Path]) -> Output:
     return Output(paths, (".html",), lambda result, path: result.report(path))
 
 
-def stacked(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda command: reduce(lambda inner, decorate: decorate(inner), reversed(decorators), command)
+def plot_output(
+    paths: Sequence[Path], draw: Callable[[Any], object] = lambda result: result.plot()
+) -> Output:
+    return Output(paths, PLOT_SUFFIXES, lambda result, path: write_figure(path, lambda: draw(result)))
+
+
+def save_output(paths: Sequence[Path], *suffixes: str) -> Output:
+    return Output(paths, suffixes, lambda result, path: result.save(path))
 
 
 def check_outputs(outputs: Iterable[Output], inputs: list[Path]) -> None:
@@ -50,7 +49,7 @@ def check_outputs(outputs: Iterable[Output], inputs: list[Path]) -> None:
 
 
 @contextmanager
-def writing(result: Any, outputs: Iterable[Output], replace: bool = True) -> Iterator[None]:
+def writing(result: object, outputs: Iterable[Output], replace: bool = True) -> Iterator[None]:
     """Write every file that can be written, let the caller print, and only then raise what went wrong.
 
     Work that was interrupted before it found anything must not ``replace`` files that exist.
@@ -80,8 +79,7 @@ def progress() -> Iterator[Callable[[float | None, float | None], None] | None]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TimeElapsedColumn
 
-    from qubo_place.result import number
-    from samplers.compiler import announcing
+    from samplers.support.compiler import announcing
 
     bar = Progress(
         BarColumn(), TimeElapsedColumn(), "{task.description}", console=Console(stderr=True), transient=True
@@ -102,18 +100,18 @@ def progress() -> Iterator[Callable[[float | None, float | None], None] | None]:
             bar.stop()
 
 
-def found_nothing_yet(result: Any) -> bool:
+def found_nothing_yet(result: "qp.Result") -> bool:
     return bool(result.interrupted and result.solution is None)
 
 
-def exit_status(result: Any) -> int:
+def exit_status(result: "qp.Result") -> int:
     return INTERRUPTED if result.interrupted else NOTHING_FEASIBLE if result.solution is None else SUCCESS
 
 
-def show(lines: Iterable[tuple[str, str]]) -> None:
-    for heading, text in lines:
+def show(summary: Summary, as_json: bool = False, data: Callable[[], object] = dict) -> None:
+    """Print the summary, or else the data as one line of JSON."""
+    if as_json:
+        click.echo(json.dumps(data(), allow_nan=False))
+        return
+    for heading, text in summary:
         click.echo(f"{click.style(heading.ljust(14), bold=True)}{printable(text)}")
-
-
-def show_json(data: dict[str, Any]) -> None:
-    click.echo(json.dumps(data, allow_nan=False))

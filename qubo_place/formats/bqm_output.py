@@ -6,7 +6,7 @@ from collections.abc import Callable
 import dimod
 import numpy as np
 
-from qubo_place.errors import InputError
+from qubo_place.core.errors import InputError
 
 # 800 MB.
 MOST_IN_A_MATRIX = 10_000

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from qubo_place.core.inputs import Network
+from qubo_place.core.options import FormatOptions
 from qubo_place.formats.edge_lines import read_edges
 from qubo_place.formats.text import Lines
-from qubo_place.inputs import Network
 
 
-def read(path: Path) -> Network:
+def read(path: Path, _options: FormatOptions) -> Network:
     """An edge that is listed in both directions counts once. Weights of nodes are passed over."""
     lines = Lines(path, skip=("c", "C", "n", "N"))
     size, count = lines.counts(2, "'p edge' and the numbers of nodes and edges", after=2, tag="p")
@@ -27,9 +28,5 @@ def read(path: Path) -> Network:
     if count == 2 * listed and len(once) < listed:
         raise lines.error(len(lines.texts), f"{count} edges")
     return replace(
-        network,
-        tails=network.tails[once],
-        heads=network.heads[once],
-        weights=network.weights[once],
-        problem="coloring",
+        network, tails=network.tails[once], heads=network.heads[once], weights=network.weights[once]
     )

@@ -4,15 +4,13 @@ from pathlib import Path
 
 from dimod.serialization.fileview import load
 
-from qubo_place.errors import InputError
-from qubo_place.general import as_problem
-from qubo_place.problem import Problem
+from qubo_place.core.errors import InputError
+from qubo_place.core.options import FormatOptions
 
 
-def read(path: Path, maximize: bool = False, integers: str = "binary") -> Problem:
+def read(path: Path, _options: FormatOptions) -> object:
     data = path.read_bytes()
     try:
-        model = load(data)
+        return load(data)
     except Exception as error:  # dimod lets through whatever its zip, JSON and NumPy readers raise
         raise InputError(f"{path} is not a whole dimod file: {error}") from None
-    return as_problem(model, maximize, integers)

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from qubo_place.core.inputs import Network
+from qubo_place.core.limits import check_points
 from qubo_place.formats.text import Lines
-from qubo_place.inputs import Network
-from qubo_place.spaces import check_points
 
 
 def read_edges(lines: Lines, size: int, count: int, *, lowest: float = -math.inf, width: int = 3) -> Network:
@@ -14,9 +14,9 @@ def read_edges(lines: Lines, size: int, count: int, *, lowest: float = -math.inf
     check_points(size)
     if not size:
         raise lines.error(lines.position - 1, "at least one node")
-    expected = f"two nodes from 1 to {size}" + (width == 3) * (
-        " and a length of 0 or more" if lowest == 0 else " and a weight"
-    )
+    expected = f"two nodes from 1 to {size}"
+    if width == 3:
+        expected += " and a length of 0 or more" if lowest == 0 else " and a weight"
     first = lines.position
     rows = lines.rows(count, width, expected, "edges", last=True)
     ends, weights = rows[:, :2], rows[:, 2] if width == 3 else np.ones(count)

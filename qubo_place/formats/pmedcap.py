@@ -2,14 +2,15 @@
 
 from pathlib import Path
 
-from qubo_place.errors import InputError
+from qubo_place.core.errors import InputError
+from qubo_place.core.inputs import Places
+from qubo_place.formats.options import InstanceOptions
 from qubo_place.formats.text import Lines
-from qubo_place.inputs import Places
 
 
-def read(path: Path, instance: int = 1) -> Places:
+def read(path: Path, options: InstanceOptions) -> Places:
     """Distances are rounded down, as the published optima assume. Demand does not weigh them."""
-    lines = Lines(path)
+    lines, instance = Lines(path), options.instance
     counted = bool(lines.texts) and len(lines.texts[0].split()) == 1
     total, found = lines.counts(1, "the number of instances")[0] if counted else 1, []
     for number in range(1, total + 1):
@@ -24,8 +25,6 @@ def read(path: Path, instance: int = 1) -> Places:
         [f"{name:.15g}" for name in rows[:, 0]],
         points=rows[:, 1:3],
         metric="floor",
-        k=k,
-        demands=rows[:, 3],
-        capacity=capacity,
+        stated={"k": k, "demand": rows[:, 3], "capacity": capacity},
         reading={"Instance": f"{instance} of {total}"},
     )

@@ -4,16 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
+from qubo_place.core.inputs import FlowsAndDistances
+from qubo_place.core.limits import check_size
+from qubo_place.core.options import FormatOptions
 from qubo_place.formats.text import Lines
-from qubo_place.qap.problem import QAP, check_facilities
 
 
-def read(path: Path) -> QAP:
+def read(path: Path, _options: FormatOptions) -> FlowsAndDistances:
     lines = Lines(path)
     (size,) = lines.counts(1, "the number of facilities, alone on its line")
-    check_facilities(size)
-    flows, distances = lines.stream(2 * size * size, "entries", last=True).reshape(2, size, size)
-    return QAP(flows, distances, names=range(1, size + 1), location_names=range(1, size + 1))
+    check_size(size, size)
+    return FlowsAndDistances(*lines.stream(2 * size * size, "entries", last=True).reshape(2, size, size))
 
 
 def read_sln(path: Path, size: int) -> tuple[np.ndarray, float]:

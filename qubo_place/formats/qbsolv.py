@@ -5,12 +5,11 @@ from pathlib import Path
 import dimod
 import numpy as np
 
+from qubo_place.core.options import FormatOptions
 from qubo_place.formats.text import Lines
-from qubo_place.general import as_problem
-from qubo_place.problem import Problem
 
 
-def read_bqm(path: Path) -> dimod.BinaryQuadraticModel:
+def read(path: Path, _options: FormatOptions | None = None) -> dimod.BinaryQuadraticModel:
     """Every line counts once. The variables are the nodes that some line names."""
     lines = Lines(path, skip=("c", "C"))
     size, diagonals, couplers = lines.counts(
@@ -26,7 +25,3 @@ def read_bqm(path: Path) -> dimod.BinaryQuadraticModel:
     return dimod.BQM.from_numpy_vectors(
         np.zeros(len(nodes)), terms, 0, dimod.BINARY, variable_order=nodes.tolist()
     )
-
-
-def read(path: Path, maximize: bool = False) -> Problem:
-    return as_problem(read_bqm(path), maximize)

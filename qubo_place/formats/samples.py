@@ -9,7 +9,7 @@ from typing import Any
 import dimod
 import numpy as np
 
-from qubo_place.errors import InputError
+from qubo_place.core.errors import InputError
 from qubo_place.formats.text import Lines, read_json
 
 _MOST_CELLS = 2 * 10**9

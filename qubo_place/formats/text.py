@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from charset_normalizer import from_bytes
 
-from qubo_place.errors import InputError
+from qubo_place.core.errors import InputError
 
 
 def read_text(path: Path) -> str:
@@ -20,21 +20,11 @@ def read_text(path: Path) -> str:
     return str(match)
 
 
-def read_json(path: Path, kind: str = "JSON", version: int | None = None) -> Any:
-    """Parse a file, which with a ``version`` must be an object of ours in that format."""
+def read_json(path: Path, kind: str = "JSON") -> Any:
     try:
-        data = json.loads(read_text(path))
+        return json.loads(read_text(path))
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not {kind}: {error}.") from None
-    found = data.get("format_version") if isinstance(data, dict) else None
-    if version is not None and found != version:
-        raise InputError(
-            f"{path} is not {kind}."
-            if found is None
-            else f"{path} has format version {found!r}, and this release reads version {version}. "
-            "Upgrade qubo-place."
-        )
-    return data
 
 
 class Lines:
@@ -84,7 +74,10 @@ class Lines:
         while self.position < len(self.texts) and (total < count or last):
             values = _finite(self.texts[self.position].split())
             if values is None or (values < lowest).any():
-                raise self.error(self.position, f"{count:,} {items}" + ", none negative" * (lowest == 0))
+                raise self.error(
+                    self.position,
+                    f"{count:,} {items}, none negative" if lowest == 0 else f"{count:,} {items}",
+                )
             parts.append(values)
             total, self.position = total + len(values), self.position + 1
         self._check_count(count, total, items)

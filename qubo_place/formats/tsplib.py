@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from qubo_place.errors import InputError
+from qubo_place.core.errors import InputError
+from qubo_place.core.inputs import Places
+from qubo_place.core.limits import check_points, check_size
+from qubo_place.formats.options import MetricOptions
 from qubo_place.formats.text import Lines
-from qubo_place.inputs import Places
-from qubo_place.spaces import check_points, check_size
 
 _METRICS = {
     "EUC_2D": "round", "EUC_3D": "round", "CEIL_2D": "ceil", "ATT": "att", "GEO": "geo", "GEOM": "geom",
@@ -72,10 +73,10 @@ def _weights(lines: Lines, size: int, layout: str) -> np.ndarray:
     return distances
 
 
-def read(path: Path, metric: str | None = None) -> Places:
+def read(path: Path, options: MetricOptions) -> Places:
     """Cities count from 1. Distances are the file's own kind, unless ``metric`` names another."""
-    lines, found = Lines(path), dict[str, str]()
-    places = Places(problem="tsp", reading={"Names": "cities count from 1"})
+    lines, found, metric = Lines(path), dict[str, str](), options.metric
+    places = Places(reading={"Names": "cities count from 1"})
     while section := _keywords(lines, found):
         size, kind = _dimension(lines, found), found.get("EDGE_WEIGHT_TYPE", "")
         if places.names is not None and size != len(places.names):

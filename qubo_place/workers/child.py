@@ -9,12 +9,12 @@ from typing import Any
 
 import cloudpickle
 
-from samplers.compiler import watchers
+from samplers.support.clock import watchers
 
 # Between PAUSED and RESUMED, time goes into compiling or embedding, which is no hang.
 DONE, RAISED, PAUSED, RESUMED = range(4)
-# The parent forgets the same parcels in the same order.
-KEPT_PARCELS = 4
+# The parent forgets the same payloads in the same order.
+KEPT_PAYLOADS = 4
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     jobs: queue.Queue[Any] = queue.Queue()
-    lock, parcels = threading.Lock(), dict[str, Any]()
+    lock, payloads = threading.Lock(), dict[str, Any]()
 
     def listen() -> None:
         try:
@@ -42,14 +42,14 @@ def main() -> None:
     while True:
         digest, packed, job = jobs.get()
         if packed is not None:
-            parcels[digest] = [packed]
-            if len(parcels) > KEPT_PARCELS:
-                del parcels[next(iter(parcels))]
+            payloads[digest] = [packed]
+            if len(payloads) > KEPT_PAYLOADS:
+                del payloads[next(iter(payloads))]
         try:
-            if len(parcels[digest]) == 1:
-                parcels[digest] = [None, pickle.loads(parcels[digest][0])]
+            if len(payloads[digest]) == 1:
+                payloads[digest] = [None, pickle.loads(payloads[digest][0])]
             function, argument = pickle.loads(job)
-            reply = DONE, cloudpickle.dumps(function(parcels[digest][1], argument))
+            reply = DONE, cloudpickle.dumps(function(payloads[digest][1], argument))
         except Exception as error:
             reply = RAISED, f"{type(error).__name__}: {error}".encode(errors="replace")
         sys.stdout.flush()

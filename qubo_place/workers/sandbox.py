@@ -1,4 +1,7 @@
-"""A child process that may raise, hang or abort without taking its worker along."""
+"""A child process that may raise, hang or abort without taking its worker along.
+
+loky and pebble cannot start one from a Dask worker, which is a daemon, and loky's outlives a killed parent.
+"""
 
 import os
 import pickle
@@ -9,11 +12,15 @@ import threading
 from contextlib import suppress
 from typing import Any
 
-from qubo_place.workers.child import DONE, KEPT_PARCELS, PAUSED, RESUMED
+from qubo_place.workers.child import DONE, KEPT_PAYLOADS, PAUSED, RESUMED
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 # Seconds that a new process gets on top of a job's own, to import its libraries.
 _STARTING = 15.0
+
+
+#: Whether a job succeeded, and its pickled value or else what went wrong.
+Outcome = tuple[bool, bytes]
 
 
 class Died(Exception):
@@ -21,7 +28,7 @@ class Died(Exception):
 
 
 class Sandbox:
-    """Libraries in it are limited to ``cores`` threads. It keeps the parcels that it was sent."""
+    """Libraries in it are limited to ``cores`` threads. It keeps the payloads that it was sent."""
 
     def __init__(self, cores: int) -> None:
         self.cores, self.held, self._timed_out = cores, list[str](), False
@@ -38,11 +45,12 @@ class Sandbox:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def run(self, digest: str, parcel: bytes, job: bytes, seconds: float) -> tuple[bool, bytes]:
-        """Return whether the job succeeded, and its pickled value or else what went wrong."""
-        allowed, fresh = seconds + _STARTING * (not self.held), digest not in self.held
-        self.held = (self.held + [digest] * fresh)[-KEPT_PARCELS:]
-        order: Any = digest, parcel if fresh else None, job
+    def run(self, digest: str, payload: bytes, job: bytes, seconds: float) -> Outcome:
+        """The time allowed starts afresh after each pause of the child's clock."""
+        allowed, fresh = seconds if self.held else seconds + _STARTING, digest not in self.held
+        if fresh:
+            self.held = [*self.held, digest][-KEPT_PAYLOADS:]
+        order: object = digest, payload if fresh else None, job
         pauses = 0
         while True:
             timer = threading.Timer(
@@ -96,7 +104,7 @@ class Sandboxes:
         self._busy: set[Sandbox] = set()
         self._lock, self._closed = threading.Lock(), False
 
-    def run(self, digest: str, parcel: bytes, job: bytes, seconds: float, cores: int) -> tuple[bool, bytes]:
+    def run(self, digest: str, payload: bytes, job: bytes, seconds: float, cores: int) -> Outcome:
         """As `Sandbox.run`. A process may have been killed from outside, so a job gets a second one."""
         fate = "It was cancelled."
         for _ in range(2):
@@ -108,13 +116,14 @@ class Sandboxes:
                 self._idle = [box for box in self._idle if box is not sandbox]
                 self._busy.add(sandbox)
             try:
-                return sandbox.run(digest, parcel, job, seconds)
+                return sandbox.run(digest, payload, job, seconds)
             except Died as error:
                 fate = str(error)
             finally:
                 with self._lock:
                     self._busy.remove(sandbox)
-                    self._idle += [sandbox] * sandbox.alive
+                    if sandbox.alive:
+                        self._idle.append(sandbox)
         return False, fate.encode()
 
     def close(self) -> None:

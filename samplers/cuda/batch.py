@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import cuda
 
-from samplers.acceptance import DESCENT
-from samplers.compiler import compiling
+from samplers.cpu.reads import Batch, Settings
+from samplers.cpu.sweep import IN_ORDER
 from samplers.cuda import DeviceError, dense, sparse, words
 from samplers.cuda.colouring import colour_rows
-from samplers.noise import GROUP
-from samplers.packing import Packed
-from samplers.reads import Batch, Settings
-from samplers.sweep import IN_ORDER
+from samplers.models.packing import Packed
+from samplers.primitives.acceptance import DESCENT
+from samplers.primitives.noise import GROUP
+from samplers.support.clock import compiling
 
 _BLOCK, _SMALL_BLOCK = sparse.MOST_THREADS, 256
 # Variables of one colour that make a launch of their own, spread over the card, worth its cost.
 _CLASS_WORTH_A_LAUNCH = 16 * _BLOCK
-_loaded: set[Any] = set()
+_loaded: set[object] = set()
 
 
 class Card(NamedTuple):
@@ -34,7 +34,7 @@ def card() -> Card:
     return Card(cuda.get_current_device().MULTIPROCESSOR_COUNT, cuda.current_context().get_memory_info().free)
 
 
-def _launch(kernel: Any, grid: Any, block: Any, *arguments: Any) -> None:
+def _launch(kernel: Any, grid: Any, block: Any, *arguments: object) -> None:
     signature = (kernel, *(getattr(argument, "dtype", None) for argument in arguments))
     # A launch returns at once, so the first one's time is the compiler's.
     with warnings.catch_warnings(), nullcontext() if signature in _loaded else compiling():
@@ -43,7 +43,7 @@ def _launch(kernel: Any, grid: Any, block: Any, *arguments: Any) -> None:
     _loaded.add(signature)
 
 
-def _launch_flat(kernel: Any, threads: int, *arguments: Any) -> None:
+def _launch_flat(kernel: Any, threads: int, *arguments: object) -> None:
     if threads:
         _launch(kernel, -(-threads // _SMALL_BLOCK), min(threads, _SMALL_BLOCK), *arguments)
 
@@ -95,7 +95,7 @@ class CudaBatch(Batch):
         plane, slot = np.divmod(np.arange(self._lanes, dtype=np.uint64), 64 // self._slot_bits)
         return np.uint64(1) << (slot * self._slot_bits + plane)
 
-    def _lay_out_dense(self) -> list[Any]:
+    def _lay_out_dense(self) -> list[object]:
         self._lanes, self._slot_bits = dense.LANES, dense.SLOT_BITS
         self._grid, self._block = (-(-self.count // dense.LANES), 1), (dense.STRETCH, dense.LANES)
         self._period = 1
@@ -105,7 +105,7 @@ class CudaBatch(Batch):
         fields = np.zeros((self._grid[0] * dense.LANES, matrix.shape[1]), matrix.dtype)
         return [cuda.to_device(array) for array in (matrix, self.packed.whole_linear, fields)]
 
-    def _lay_out_sparse(self) -> list[Any]:
+    def _lay_out_sparse(self) -> list[object]:
         packed, processors = self.packed, card().processors
         self._slot_bits = 8 * packed.dtype.itemsize
         couplings = packed.whole_couplings.astype(np.int16 if self._slot_bits == 8 else np.int64)
@@ -178,7 +178,7 @@ class CudaBatch(Batch):
     def close(self) -> None:
         del self._model, self._kernel, self._bits, self._targets, self._best_bits
 
-    def _write(self, bits: Any, given: np.ndarray, num_given: int) -> None:
+    def _write(self, bits: np.ndarray, given: np.ndarray, num_given: int) -> None:
         rows = cuda.to_device(given if len(given) else np.zeros((1, self.size), np.int8))
         _launch_flat(
             words.write_states, bits.size, bits, rows, num_given, self._keys, self._lanes, self._slot_bits

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from samplers.compiler import kernel
+from samplers.support.compiler import kernel
 
 _WARP = 32
 

@@ -5,13 +5,14 @@ each field be written once for a whole stretch. The samples are those of a plain
 """
 
 import functools
-from typing import Any
 
+import numpy as np
 from numba import cuda
 from numpy import float32, int8, int32, int64, uint64
 
 from samplers.cuda.words import cost_limit, gpu_kernel, note_improvements, random_word
-from samplers.noise import GROUP
+from samplers.primitives.noise import GROUP
+from samplers.support.compiler import Kernel
 
 LANES, SLOT_BITS = 8, 8
 STRETCH = 64
@@ -20,15 +21,27 @@ FIELDS_AT_ONCE = 4
 
 
 @functools.cache
-def dense_kernel(rule: int, wide: bool) -> Any:
+def dense_kernel(rule: int, wide: bool) -> Kernel:
     """Build the kernel for one acceptance rule, with int64 fields if ``wide`` and else int32."""
     whole = int64 if wide else int32
 
     def sweep(
-        matrix: Any, linear: Any, fields: Any,
-        bits: Any, targets: Any, best_bits: Any, energies: Any, tallies: Any, keys: Any,
-        temperatures: Any, done: int, first_phase: int, end_phase: int, forced: bool, track: bool,
-    ) -> None:  # fmt: skip
+        matrix: np.ndarray,
+        linear: np.ndarray,
+        fields: np.ndarray,
+        bits: np.ndarray,
+        targets: np.ndarray,
+        best_bits: np.ndarray,
+        energies: np.ndarray,
+        tallies: np.ndarray,
+        keys: np.ndarray,
+        temperatures: np.ndarray,
+        done: int,
+        first_phase: int,
+        end_phase: int,
+        forced: bool,
+        track: bool,
+    ) -> None:
         """Run sweeps, or flip to ``targets`` if ``forced``. ``fields`` leave the linear bias out.
 
         A block holds one word. Its columns are the variables of a stretch and its rows the reads.

@@ -1,13 +1,14 @@
 """The GPU sweep for sparse models: a thread sums one word's fields from its neighbours' words."""
 
 import functools
-from typing import Any
 
+import numpy as np
 from numba import cuda
 from numpy import float32, int32, int64, uint32, uint64
 
 from samplers.cuda.words import cost_limit, gpu_kernel, note_improvements, random_word
-from samplers.noise import GROUP
+from samplers.primitives.noise import GROUP
+from samplers.support.compiler import Kernel
 
 # After its colours, a tracked sweep finds the reads that improved, and then stores their states.
 TRACKING_PHASES = 2
@@ -15,7 +16,7 @@ MOST_THREADS = 512
 
 
 @functools.cache
-def sparse_kernel(rule: int, slot_bits: int, lanes: int) -> Any:
+def sparse_kernel(rule: int, slot_bits: int, lanes: int) -> Kernel:
     """Build the kernel for one acceptance rule, field width and number of reads in a word."""
     slots = 64 // slot_bits
     planes = lanes // slots
@@ -27,10 +28,24 @@ def sparse_kernel(rule: int, slot_bits: int, lanes: int) -> Any:
     signed = int64 if slot_bits == 64 else int32
 
     def sweep(
-        classes: Any, rows: Any, neighbours: Any, couplings: Any, linear: Any,
-        bits: Any, targets: Any, best_bits: Any, energies: Any, tallies: Any, keys: Any,
-        temperatures: Any, done: int, first_phase: int, end_phase: int, forced: bool, track: bool,
-    ) -> None:  # fmt: skip
+        classes: np.ndarray,
+        rows: np.ndarray,
+        neighbours: np.ndarray,
+        couplings: np.ndarray,
+        linear: np.ndarray,
+        bits: np.ndarray,
+        targets: np.ndarray,
+        best_bits: np.ndarray,
+        energies: np.ndarray,
+        tallies: np.ndarray,
+        keys: np.ndarray,
+        temperatures: np.ndarray,
+        done: int,
+        first_phase: int,
+        end_phase: int,
+        forced: bool,
+        track: bool,
+    ) -> None:
         """Run phases of sweeps, a colour at a time. If ``forced``, flip to ``targets`` instead.
 
         A block's columns are words and its rows variables. Blocks that share a tile cannot wait for

@@ -6,24 +6,23 @@ cut into slots as wide as the model's field type. Read ``r`` is bit ``r // slots
 at once as there are slots.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numba import cuda
 from numpy import float32, int64, uint32, uint64
 
-from samplers.acceptance import threshold
-from samplers.caching import cached
-from samplers.noise import GROUP
+from samplers.primitives.acceptance import threshold
+from samplers.primitives.noise import GROUP
+from samplers.support.compiler import Kernel, cached
 
 
-def device(function: Callable[..., Any]) -> Any:
+def device(function: Kernel) -> Kernel:
     """Compile a function into the kernels that call it."""
     return cuda.jit(device=True, fastmath=True)(function)
 
 
-def gpu_kernel(function: Callable[..., Any], **options: Any) -> Any:
+def gpu_kernel(function: Kernel, **options: object) -> Kernel:
     """Compile a kernel on first use, and cache it on disk where a folder allows."""
     return cached(cuda.jit, function, **options)
 
@@ -36,7 +35,7 @@ _GAMMA, _MIX_1, _MIX_2 = uint64(0x9E3779B97F4A7C15), uint64(0xBF58476D1CE4E5B9),
 
 
 @device
-def random_word(key: Any, counter: Any) -> Any:
+def random_word(key: np.uint64, counter: np.uint64) -> Any:
     """Return the 64 random bits at position ``counter`` of the stream ``key``."""
     state = key + uint64(int64(counter)) * _GAMMA
     state = (state ^ (state >> uint64(30))) * _MIX_1
@@ -45,7 +44,7 @@ def random_word(key: Any, counter: Any) -> Any:
 
 
 @device
-def cost_limit(rule: int, noise: Any, read: int, temperature: Any) -> Any:
+def cost_limit(rule: int, noise: np.uint64, read: int, temperature: float) -> Any:
     """Return the highest cost that a read accepts, given its group's random word.
 
     ``a + b * read`` with random ``a`` and ``b`` is uniform, and independent between any two reads.
@@ -64,7 +63,7 @@ def bit_of(lane: int, slot_bits: int) -> Any:
 
 
 @device
-def note_improvements(energies: Any, first: int, lanes: int, slot_bits: int) -> Any:
+def note_improvements(energies: np.ndarray, first: int, lanes: int, slot_bits: int) -> Any:
     """Lower the best energies of one word's reads, and return the bits of those that improved.
 
     ``energies[0]`` are the current ones and ``energies[1]`` the best.
@@ -80,7 +79,9 @@ def note_improvements(energies: Any, first: int, lanes: int, slot_bits: int) -> 
 
 
 @gpu_kernel
-def write_states(bits: Any, given: Any, num_given: int, keys: Any, lanes: int, slot_bits: int) -> None:
+def write_states(
+    bits: np.ndarray, given: np.ndarray, num_given: int, keys: np.ndarray, lanes: int, slot_bits: int
+) -> None:
     """Fill ``bits`` with the given states, repeated up to read ``num_given``, and then at random."""
     index = cuda.grid(1)
     if index >= bits.size:
@@ -99,7 +100,7 @@ def write_states(bits: Any, given: Any, num_given: int, keys: Any, lanes: int, s
 
 
 @gpu_kernel
-def read_samples(bits: Any, lanes: int, slot_bits: int, clear: int, samples: Any) -> None:
+def read_samples(bits: np.ndarray, lanes: int, slot_bits: int, clear: int, samples: np.ndarray) -> None:
     """Unpack ``bits`` into a row for each read, with ``clear`` for a bit that is not set."""
     index = cuda.grid(1)
     size, columns = bits.shape[1], bits.shape[2]
@@ -114,15 +115,15 @@ def read_samples(bits: Any, lanes: int, slot_bits: int, clear: int, samples: Any
 
 @gpu_kernel
 def sum_energies(
-    bits: Any,
+    bits: np.ndarray,
     lanes: int,
     slot_bits: int,
     clear: int,
-    linear: Any,
-    starts: Any,
-    neighbours: Any,
-    couplings: Any,
-    sums: Any,
+    linear: np.ndarray,
+    starts: np.ndarray,
+    neighbours: np.ndarray,
+    couplings: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     """Evaluate the float64 model. ``sums[part, read]`` covers every ``len(sums)``-th row."""
     index = cuda.grid(1)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import dwave.graphs
+import networkx as nx
 import numpy as np
 
 Range = tuple[float, float]
@@ -29,7 +30,7 @@ class Chip:
     """``limits`` are a solver's properties that end in ``_range``, under Ocean's names."""
 
     name: str
-    graph: Any
+    graph: nx.Graph
     limits: Mapping[str, Any] = field(default_factory=dict)
 
     @property
@@ -63,15 +64,20 @@ class Chip:
     def has_lattice(self) -> bool:
         return self.graph.graph.get("family") in FAMILIES
 
+    def layout(self) -> dict[int, np.ndarray]:
+        """Return where each qubit is drawn."""
+        if self.has_lattice:
+            return getattr(dwave.graphs, f"{self.graph.graph['family']}_layout")(self.graph)
+        return nx.spectral_layout(self.graph)
+
 
 @lru_cache(maxsize=4)
 def _named(name: str) -> Chip:
     spec = re.fullmatch(r"(c|chimera|p|pegasus|z|zephyr)[-: ]?(\d{1,3})?", name.lower())
     if spec is None or not 1 + (spec[1][0] == "p") <= int(spec[2] or 2) <= LARGEST_SIZE:
         raise ValueError(
-            f"topology must be {', '.join(FAMILIES)}, or one with a size up to {LARGEST_SIZE} such "
-            "as P6 or Z4, "
-            f"or a chip's properties as a .json file; got {name!r}."
+            f"topology must be {', '.join(FAMILIES)}, or one with a size up to {LARGEST_SIZE} such as P6 or "
+            f"Z4, or a chip's properties as a .json file; got {name!r}."
         )
     family = next(family for family in FAMILIES if family[0] == spec[1][0])
     size = int(spec[2] or FAMILIES[family][0])
@@ -125,7 +131,5 @@ def _working(topology: Any) -> Chip:
             f"A chip's properties need topology, qubits and couplers that agree: {error!r}."
         ) from None
     return Chip(
-        str(properties.get("chip_id", "the given chip")),
-        graph,
-        limits or FAMILIES[lattice["type"]][1],
+        str(properties.get("chip_id", "the given chip")), graph, limits or FAMILIES[lattice["type"]][1]
     )

@@ -16,9 +16,10 @@ from dimod.variables import deserialize_variable
 from dwave.embedding import EmbeddedStructure, diagnose_embedding
 from minorminer.busclique import busgraph_cache
 
-from samplers.compiler import compiling
-from samplers.graph import canonical_labels
 from samplers.hardware.chips import Chip, load_json
+from samplers.models.graph import canonical_labels
+from samplers.support.checks import check_version
+from samplers.support.clock import compiling
 
 # Version 1 has no list of variables, and its chains go by label.
 FORMAT_VERSION = 2
@@ -52,9 +53,8 @@ def read_chains(embedding: Any) -> Chains | None:
     if not isinstance(embedding, str | os.PathLike):
         return getattr(embedding, "chains", embedding)
     data = load_json(embedding)
+    check_version(data, FORMAT_VERSION, embedding, "an embedding")
     try:
-        if data["format_version"] not in (1, FORMAT_VERSION):
-            raise ValueError(f"this release reads format versions up to {FORMAT_VERSION}; upgrade qubo-place")
         chains = {deserialize_variable(label): tuple(map(int, chain)) for label, chain in data["chains"]}
         if data["format_version"] == 1:
             return chains
@@ -149,6 +149,7 @@ def structure(chains: Chains, bqm: dimod.BinaryQuadraticModel, chip: Chip) -> Em
     source = nx.Graph(bqm.quadratic.keys())
     source.add_nodes_from(bqm.variables)
     own = {label: chains[label] for label in bqm.variables if label in chains}
-    for problem, *details in diagnose_embedding(own, source, chip.graph):
+    if fault := next(diagnose_embedding(own, source, chip.graph), None):
+        problem, *details = fault
         raise ValueError(f"The embedding does not suit this model on {chip.name}: {problem(*details)}.")
     return EmbeddedStructure(chip.graph.edges, own)

@@ -9,9 +9,6 @@ import dimod
 import numpy as np
 from dwave.embedding import EmbeddedStructure, unembed_sampleset
 
-from samplers.checks import between
-from samplers.compiler import compiling
-from samplers.graph import read_graph
 from samplers.hardware.chips import Chip, find_chip
 from samplers.hardware.embedding import (
     Chains,
@@ -21,7 +18,10 @@ from samplers.hardware.embedding import (
     read_chains,
     structure,
 )
-from samplers.packing import RESIDUE
+from samplers.models.graph import read_graph
+from samplers.models.packing import RESIDUE
+from samplers.support.checks import between
+from samplers.support.clock import compiling
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,9 +82,9 @@ class EmbeddingSampler(dimod.Sampler):
     """What the samplers that embed share. One embedding serves every model that it covers."""
 
     parameters: Any = None
-    properties: Any = None
+    properties: object = None
 
-    def __init__(self, topology: Any, embedding: Any, embedding_time_limit: float) -> None:
+    def __init__(self, topology: object, embedding: object, embedding_time_limit: float) -> None:
         self.chip = find_chip(topology)
         self._given = read_chains(embedding)
         #: Each variable's qubits, once they are known.
@@ -118,7 +118,9 @@ class EmbeddingSampler(dimod.Sampler):
                 self.embedding = find_chains(bqm, self.chip, self._seconds, 0)[0]
                 self._structure = structure(self.embedding, bqm, self.chip)
 
-    def _programmed(self, bqm: dimod.BinaryQuadraticModel, chain_strength: Any) -> Program:
+    def _programmed(
+        self, bqm: dimod.BinaryQuadraticModel, chain_strength: float | Callable[..., float] | None
+    ) -> Program:
         read_graph(bqm)  # names a bias that is not finite
         known = self._structure
         if known is None or not (

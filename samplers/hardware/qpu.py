@@ -2,16 +2,17 @@
 
 import math
 import weakref
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import dimod
 
-from samplers.backends import PAID_CALLS
-from samplers.checks import whole_number
 from samplers.hardware.embedding import DEFAULT_SECONDS
 from samplers.hardware.programming import EmbeddingSampler
-from samplers.packing import RESIDUE
+from samplers.models.packing import RESIDUE
+from samplers.support.checks import whole_number
+from samplers.support.protocols import PAID_CALLS
 
 DEFAULT_READS = 500
 # These would undo our scaling, or need values for qubits that the caller cannot know.
@@ -37,7 +38,7 @@ class QpuSampler(EmbeddingSampler):
         qpu: Any = None,
         solver: str | None = None,
         max_calls: int = PAID_CALLS,
-        embedding: Any = None,
+        embedding: object = None,
         embedding_time_limit: float = DEFAULT_SECONDS,
     ) -> None:
         self._max_calls, self.calls = whole_number("max_calls", max_calls), 0
@@ -78,7 +79,10 @@ class QpuSampler(EmbeddingSampler):
         return self._max_calls - self.calls
 
     def sample(
-        self, bqm: dimod.BinaryQuadraticModel, chain_strength: Any = None, **options: Any
+        self,
+        bqm: dimod.BinaryQuadraticModel,
+        chain_strength: float | Callable[..., float] | None = None,
+        **options: Any,
     ) -> dimod.SampleSet:
         """Make one paid call. ``options`` are the solver's own, such as ``annealing_time``."""
         options = self.remove_unknown_kwargs(**options)
@@ -116,6 +120,5 @@ class QpuSampler(EmbeddingSampler):
             if microseconds > (most := properties["problem_run_duration_range"][1]):
                 raise ValueError(
                     f"This call would take {microseconds / 1e6:.2f} s, and {self.chip.name} allows "
-                    f"{most / 1e6:g} s. "
-                    "Lower num_reads or annealing_time."
+                    f"{most / 1e6:g} s. Lower num_reads or annealing_time."
                 )

@@ -1,17 +1,18 @@
 """A classical stand-in for an annealing chip."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar
 
 import dimod
 import numpy as np
 
-from samplers.arguments import read_seed
-from samplers.checks import between, whole_number
+from samplers.annealers.metropolis import MetropolisSampler, keywords
 from samplers.hardware.embedding import DEFAULT_SECONDS
 from samplers.hardware.programming import EmbeddingSampler, Program
-from samplers.metropolis import MetropolisSampler, keywords
-from samplers.samplesets import SamplingInterrupted
+from samplers.models.samplesets import SamplingInterrupted
+from samplers.schedules.arguments import read_seed
+from samplers.support.checks import between, whole_number
 
 
 class EmbeddedSampler(EmbeddingSampler):
@@ -32,7 +33,10 @@ class EmbeddedSampler(EmbeddingSampler):
     suggested: ClassVar[dict[str, int]] = {"num_reads": 128, "num_sweeps": 2000}
 
     def __init__(
-        self, topology: Any = "pegasus", embedding: Any = None, embedding_time_limit: float = DEFAULT_SECONDS
+        self,
+        topology: object = "pegasus",
+        embedding: object = None,
+        embedding_time_limit: float = DEFAULT_SECONDS,
     ) -> None:
         super().__init__(topology, embedding, embedding_time_limit)
         self.parameters = keywords(EmbeddedSampler.sample)
@@ -43,13 +47,13 @@ class EmbeddedSampler(EmbeddingSampler):
         *,
         num_reads: int = 1,
         num_sweeps: int = 1000,
-        chain_strength: Any = None,
+        chain_strength: float | Callable[..., float] | None = None,
         precision: int | None = None,
         noise: float = 0.0,
         seed: int | None = None,
         time_limit: float | None = None,
         num_threads: int | None = None,
-        **kwargs: Any,
+        **kwargs: object,
     ) -> dimod.SampleSet:
         """Draw one sample a read. The record has each read's ``chain_break_fraction``.
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations, product
 from pathlib import Path
 
-from qubo_place.errors import InputError
+from qubo_place.core.errors import InputError
+from qubo_place.core.listing import BINARY, INTEGER, Listing, Row, Terms, Variable
+from qubo_place.core.options import FormatOptions
 from qubo_place.formats.lp.tokens import END, NAME, NUMBER, Section, Tokens, sections
 from qubo_place.formats.text import read_text
-from qubo_place.listings import BINARY, INTEGER, Listing, Row, Terms, Variable
 
 _RELATIONS = ("<=", ">=", "=")
 # Solvers write infinity as this or more.
@@ -265,7 +266,7 @@ def _limits(relation: str, value: float) -> tuple[float, float]:
     return -math.inf if relation == "<=" else value, math.inf if relation == ">=" else value
 
 
-def parse(path: Path) -> Listing:
+def read(path: Path, _options: FormatOptions) -> Listing:
     text = read_text(path)
     parser, parts = (
         _Parser(path, labels=None if _BY_GUROBI in text[:1000] else {}),
@@ -280,5 +281,5 @@ def parse(path: Path) -> Listing:
     for section in parts:
         if section.kind in rules:
             rules[section.kind](Tokens(path, section, declared))
-    parser.listing.maximizing = parts[0].kind == "maximize"
+    parser.listing.maximizing, parser.listing.source = parts[0].kind == "maximize", str(path)
     return parser.finish()

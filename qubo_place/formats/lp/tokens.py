@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from qubo_place.errors import InputError
+from qubo_place.core.errors import InputError
 
 _SECTIONS = {
     "minimize": "min(?:imi[sz]e|imum)?",

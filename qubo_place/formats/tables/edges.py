@@ -1,19 +1,19 @@
 """Edge lists: two names and perhaps a weight in each row, with or without a header."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from qubo_place.errors import InputError
+from qubo_place.core.errors import InputError
+from qubo_place.core.inputs import Network, Source
+from qubo_place.core.limits import check_points
+from qubo_place.formats.options import TableOptions
 from qubo_place.formats.tables import words
 from qubo_place.formats.tables.long import Ids, distance_column
 from qubo_place.formats.tables.numbers import is_number
 from qubo_place.formats.tables.sources import TableReader
 from qubo_place.formats.tables.table import Table, split_names
-from qubo_place.inputs import Network
-from qubo_place.spaces import check_points
 
 
 def _has_header(table: Table, ids: Sequence[str] | None) -> bool:
@@ -57,21 +57,14 @@ def _ends(table: Table) -> list[int]:
     return [0, 1]
 
 
-def read(
-    source: Any,
-    ids: Sequence[str] | str | None = None,
-    decimal: str | None = None,
-    sheet: str | None = None,
-    header: int | None = None,
-    ignore: Iterable[Hashable] | str = (),
-) -> Network:
+def read(source: Source, options: TableOptions) -> Network:
     """Nodes keep their names, in the order in which they first occur."""
-    reader, given = TableReader(decimal, ignore), split_names(ids)
-    table = reader(source, sheet, header)
+    reader, given = TableReader(options.decimal, options.ignore), split_names(options.ids)
+    table = reader(source, options.sheet, options.header)
     if len(table.header) < 2 or (given is not None and len(given) not in (2, 3)):
         raise InputError(f"{table.source} needs two columns of nodes, and perhaps one of weights.")
-    if header is None and not table.has_header and _has_header(table, given):
-        table = reader(source, sheet, int(table.lines[0]))
+    if options.header is None and not table.has_header and _has_header(table, given):
+        table = reader(source, options.sheet, int(table.lines[0]))
     reader.check_ignored()
     columns = _ends(table) if given is None else [table.column(name) for name in given]
     ends = [Ids.of(table, at) for at in columns[:2]]

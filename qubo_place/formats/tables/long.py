@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qubo_place.errors import InputError
+from qubo_place.core.errors import InputError
+from qubo_place.core.inputs import Column, Places
+from qubo_place.core.limits import check_size
 from qubo_place.formats.tables import words
 from qubo_place.formats.tables.table import EMPTY, Table
-from qubo_place.inputs import Column, Places
-from qubo_place.spaces import check_size
 
 _ID_WORDS = (words.ID, words.NAME, words.SITE, words.OUTLET, words.ORIGIN, words.DESTINATION)
 
@@ -242,8 +242,7 @@ def read_long(
         option = shlex.quote(",".join(table.header[side.column] for side in pair))
         raise table.question(
             "most pairs of its places have no row. If the rows are roads, give --format edges --problem "
-            "kmedian. If the other "
-            f"pairs are forbidden, give --ids {option}."
+            f"kmedian. If the other pairs are forbidden, give --ids {option}."
         )
     clients, sites = (one, other) if ids is not None else _clients_first(table, (one, other), listed)
     if one_set:

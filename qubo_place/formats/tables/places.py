@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from qubo_place.errors import InputError
+from qubo_place.core.errors import InputError
+from qubo_place.core.inputs import MetricLike, Places, Source, no_columns
+from qubo_place.core.labels import is_frame
+from qubo_place.core.text import abbreviated
+from qubo_place.formats.options import PlaceOptions
 from qubo_place.formats.tables import long, wide, words
 from qubo_place.formats.tables.points import (
     Axes,
@@ -16,35 +19,25 @@ from qubo_place.formats.tables.points import (
     read_points,
     with_split_points,
 )
-from qubo_place.formats.tables.sources import WORKBOOKS, TableReader, is_frame
+from qubo_place.formats.tables.sources import WORKBOOKS, TableReader
 from qubo_place.formats.tables.table import Table, cell_text, split_names
-from qubo_place.inputs import Places, no_columns
-from qubo_place.problem import abbreviated
 
 
-def read(
-    source: Any,
-    format: str | None = None,
-    sites: Any = None,
-    distances: Any = None,
-    coordinates: Sequence[str] | str | None = None,
-    names: str | None = None,
-    ids: Sequence[str] | str | None = None,
-    sites_in: str | None = None,
-    metric: Any = None,
-    decimal: str | None = None,
-    sheet: str | None = None,
-    sites_sheet: str | None = None,
-    header: int | None = None,
-    ignore: Iterable[Hashable] | str = (),
-    keep: Iterable[Hashable] | str = (),
-    weight: str | None = None,
-    demand: Any = None,
-    capacity: Any = None,
-) -> Places:
+def read(source: Source, options: PlaceOptions) -> Places:
     """Read clients, and from ``sites`` the candidates if they differ. Each is a path or a frame."""
-    reader, given, grid = TableReader(decimal, ignore, keep), split_names(coordinates), _is_grid(sites)
-    table = _headed(reader, source, sheet, header)
+    sites, distances, names, metric = options.sites, options.distances, options.names, options.metric
+    reader, given, grid = (
+        TableReader(options.decimal, options.ignore, options.keep),
+        split_names(options.coordinates),
+        _is_grid(sites),
+    )
+    ids, sites_in, sites_sheet, amounts = (
+        options.ids,
+        options.sites_in,
+        options.sites_sheet,
+        list(options.claimed),
+    )
+    table = _headed(reader, source, options.sheet, options.header)
     if sites_sheet is None and _same_workbook(source, sites):
         raise InputError(f"The sites are in {source} too, so name their sheet with --sites-sheet.")
     others = None
@@ -54,8 +47,7 @@ def read(
     reader.check_ignored()
     if names is not None and (others is None or others.find(names) is None):
         table.column(names)
-    amounts = [name for name in (weight, demand, capacity) if isinstance(name, str)]
-    declared = format == "matrix" or distances is not None or sites_in is not None
+    declared = options.format == "matrix" or distances is not None or sites_in is not None
     places = None
     if declared or ids is not None or given is None:
         clients = None if distances is None else table
@@ -67,17 +59,17 @@ def read(
     return _joined(places, None if distances is None else table, others, given, names, amounts)
 
 
-def _is_grid(sites: Any) -> bool:
+def _is_grid(sites: object) -> bool:
     return isinstance(sites, str) and sites == "grid"
 
 
-def _same_workbook(source: Any, sites: Any) -> bool:
+def _same_workbook(source: Source, sites: "Source | None") -> bool:
     if sites is None or _is_grid(sites) or is_frame(source) or is_frame(sites):
         return False
     return Path(source).suffix.lower() in WORKBOOKS and Path(source).samefile(sites)
 
 
-def _headed(reader: TableReader, source: Any, sheet: str | None, header: int | None) -> Table:
+def _headed(reader: TableReader, source: Source, sheet: str | None, header: int | None) -> Table:
     """A table of clients or sites that is all words has its header in the first row."""
     table = reader(source, sheet, header)
     if not table.numeric and header is None and not table.has_header:
@@ -150,15 +142,14 @@ def _grows_from_a_point(points: np.ndarray, values: np.ndarray) -> bool:
 
 
 def located(
-    table: Table, axes: Axes | None, names: str | None, metric: Any, amounts: Collection[str]
+    table: Table, axes: Axes | None, names: str | None, metric: MetricLike, amounts: Collection[str]
 ) -> Places:
     """Read one table of points."""
     if axes is None:
         raise table.question(
             "it has no columns x and y, or latitude and longitude. Name the coordinates with --coordinates, "
             f"out of: {abbreviated(table.header)}. For distances give --format matrix or --ids, and for "
-            "roads "
-            "--format edges --problem kmedian."
+            "roads --format edges --problem kmedian."
         )
     taken = [*axes.columns, *_claimed(table, amounts)]
     name_at = find_names(table, names if names and table.find(names) is not None else None, taken)
@@ -195,9 +186,14 @@ def with_sites(clients: Places, sites: Places, source: str) -> Places:
 
 
 def _read_located(
-    table: Table, others: Table | None, grid: bool, given: list[str] | None, names: str | None, metric: Any,
+    table: Table,
+    others: Table | None,
+    grid: bool,
+    given: list[str] | None,
+    names: str | None,
+    metric: MetricLike,
     amounts: list[str],
-) -> Places:  # fmt: skip
+) -> Places:
     places = located(table, choose_axes(table, given), names, metric, amounts)
     if grid:
         places.sites, places.site_column, places.reading["Sites"] = "grid", no_columns, "a grid"
@@ -239,9 +235,13 @@ def _join(table: Table, ids: Sequence[Hashable], name: str | None, may_omit: boo
 
 
 def _joined(
-    places: Places, clients: Table | None, sites: Table | None, given: list[str] | None, names: str | None,
+    places: Places,
+    clients: Table | None,
+    sites: Table | None,
+    given: list[str] | None,
+    names: str | None,
     amounts: list[str],
-) -> Places:  # fmt: skip
+) -> Places:
     """Add what tables of clients and sites say to the distances. Coordinates then serve pictures alone."""
     assert places.distances is not None
     if sites is None and places.names == places.site_names:

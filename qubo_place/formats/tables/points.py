@@ -3,14 +3,14 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from qubo_place.core.inputs import ON_GLOBE, MetricLike
 from qubo_place.formats.tables import words
 from qubo_place.formats.tables.table import Table
 from qubo_place.formats.tables.totals import statistics, totals
-from qubo_place.metrics import ON_GLOBE
 
 _LATITUDE = "lat(?:itud(?:e|ine)?|itüde)?|breite(?:ngrad)?|breedte(?:graad)?|широта|纬度|緯度"
 _LONGITUDE = "lon(?:gitud(?:e|ine)?|g)?|lng|l(?:ä|ae)nge(?:ngrad)?|lengte(?:graad)?|долгота|经度|経度"
@@ -145,11 +145,11 @@ def find_names(table: Table, given: str | None, taken: Collection[int]) -> int |
 class Points(NamedTuple):
     table: Table  # without its row of totals
     values: np.ndarray
-    metric: Any
+    metric: MetricLike
     description: str
 
 
-def read_points(table: Table, axes: Axes, metric: Any, names: int | None) -> Points:
+def read_points(table: Table, axes: Axes, metric: MetricLike, names: int | None) -> Points:
     """Read the coordinates, as latitude and longitude if the metric is on the globe."""
     table, columns = _without_blank_total(table, axes.columns), axes.columns
     degrees = metric in ON_GLOBE or (metric is None and axes.kind == "degrees")

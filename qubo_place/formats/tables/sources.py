@@ -9,17 +9,22 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from qubo_place.errors import InputError
+from qubo_place.core.errors import InputError
+from qubo_place.core.inputs import Source
+from qubo_place.core.labels import is_frame
 from qubo_place.formats.geojson import read_features
 from qubo_place.formats.tables import words
 from qubo_place.formats.tables.numbers import is_number
 from qubo_place.formats.tables.table import ROWS_TO_JUDGE_BY, Table, cell_text
 from qubo_place.formats.text import read_text
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Row = tuple[int, list[str]]
 
@@ -37,7 +42,7 @@ class TableReader:
     keep: Iterable[Hashable] | str = ()
     _found: set[str] = field(default_factory=set)
 
-    def __call__(self, source: Any, sheet: str | None = None, header: int | None = None) -> Table:
+    def __call__(self, source: Source, sheet: str | None = None, header: int | None = None) -> Table:
         """``header`` is the number of the header's row, or 0 for none. By default it is found."""
         if self.decimal not in (None, ".", ","):
             raise InputError(f"decimal must be '.' or ',', got {self.decimal!r}.")
@@ -78,11 +83,7 @@ def _listed(given: Iterable[Hashable] | str) -> set[str]:
     return {name.strip() for text in texts for name in (text, *text.split(","))} - {""}
 
 
-def is_frame(value: object) -> bool:
-    return hasattr(value, "columns") and hasattr(value, "iloc")
-
-
-def frame_table(frame: Any) -> Table:
+def frame_table(frame: "pd.DataFrame") -> Table:
     """A frame's index is its first column, unless it only counts the rows."""
     if not frame.size:
         raise InputError(f"A frame needs at least one row and one column, got shape {frame.shape}.")
@@ -102,11 +103,11 @@ def frame_table(frame: Any) -> Table:
     return Table("The frame", header, columns, np.arange(len(frame)), labels=named)
 
 
-def _typed(cells: Iterable[Any]) -> np.ndarray:
+def _typed(cells: Iterable[object]) -> np.ndarray:
     return np.array(list(map(_typed_text, cells)), object)
 
 
-def _typed_text(cell: Any) -> str:
+def _typed_text(cell: object) -> str:
     if isinstance(cell, datetime.timedelta):
         minutes, seconds = divmod(cell.total_seconds(), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"

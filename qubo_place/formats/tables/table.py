@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from qubo_place.errors import InputError
+from qubo_place.core.errors import InputError
+from qubo_place.core.text import abbreviated
 from qubo_place.formats.tables.numbers import BLANKS, evident_mark, is_number, parse
 from qubo_place.formats.tables.words import plain
-from qubo_place.problem import abbreviated
 
 ROWS_TO_JUDGE_BY = 200
 EMPTY = "the cell is empty."
@@ -122,7 +122,10 @@ class Table:
             return self
         if len(rows) == len(self):
             raise InputError(f"{self.source} has no rows besides those that are left out.")
-        note = f"{self.unit}{'s' * (len(rows) > 1)} {abbreviated(self.lines[list(rows)].tolist(), 8)} ({why})"
+        note = (
+            f"{self.unit}{'s' if len(rows) > 1 else ''} {abbreviated(self.lines[list(rows)].tolist(), 8)} "
+            f"({why})"
+        )
         return replace(
             self,
             columns=[np.delete(cells, rows) for cells in self.columns],

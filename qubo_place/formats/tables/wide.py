@@ -7,13 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from qubo_place.errors import InputError
+from qubo_place.core.errors import InputError
+from qubo_place.core.inputs import Places
+from qubo_place.core.text import abbreviated
 from qubo_place.formats.tables import words
 from qubo_place.formats.tables.points import find_axes, look_like_degrees
 from qubo_place.formats.tables.table import Table
 from qubo_place.formats.tables.totals import statistics, totals
-from qubo_place.inputs import Places
-from qubo_place.problem import abbreviated
 
 _LINES_TO_JUDGE_BY = 2000
 # Numbers, single letters and short codes. A longer word in capitals is a name like any other.
@@ -354,7 +354,7 @@ def read_wide(
     places.reading = {
         "Names": "none; rows count from 0" if id_at is None else table.headings([id_at]),
         "Distances": f"a {'column' if sites_in == 'rows' else 'row'} for each client"
-        + "; one triangle mirrors the other" * mirrored,
+        + ("; one triangle mirrors the other" if mirrored else ""),
         "Sites": f"the {sites_in or 'columns'} {abbreviated(ids if sites_in == 'rows' else headers, 8)}",
         "Unused": table.headings(at for at in range(len(table.header)) if at != id_at and at not in used),
     } | table.notes

@@ -1,0 +1,1 @@
+"""From a model to bits, penalty terms and a BQM."""

@@ -1,0 +1,194 @@
+"""From a model as the user states it to bits, checks and squares."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from penalties.encoding.bits import Bits
+from penalties.encoding.encodings import encode_rows, merge_opposites, with_excess, without_products
+from penalties.encoding.presolve import switched, tightened
+from penalties.encoding.rows import OPEN, Check, Squares, written_rounding
+from penalties.modelling.expressions import Constraint
+from penalties.modelling.model import INEQUALITY_ENCODINGS, Family, Model, one_of
+from penalties.modelling.polynomials import Polynomials
+
+
+@dataclass(frozen=True)
+class Soft:
+    """Rows whose violations, or their squares, add to the cost."""
+
+    check: Check
+    weights: np.ndarray
+    squared: bool
+
+    def cost(self, bits: np.ndarray) -> np.ndarray:
+        return self.weights @ self.check.excess(bits) ** (1 + self.squared)
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """A model over bits. Everything here is minimised; ``sign`` is -1 if the user maximises.
+
+    Attributes
+    ----------
+    values
+        The user's variables.
+    cost, soft, checks
+        What samples are judged by.
+    objective, squares
+        What goes into the BQM. The objective includes the soft rows' costs.
+    """
+
+    size: int
+    labels: list[Hashable] | None
+    sign: int
+    values: Polynomials
+    cost: Polynomials
+    soft: list[Soft]
+    checks: dict[str, Check]
+    objective: Polynomials
+    squares: dict[str, Squares]
+    inequalities: str | None  # their encoding, if any row needed one
+    presolved: bool  # whether presolve changed any row
+    runs: list[tuple[str, np.ndarray, np.ndarray]]  # of bits: their purpose, and each one's owner and place
+
+
+def compile_model(model: Model, inequalities: str = "slack", presolve: bool = False) -> Compiled:
+    """Encode a model. ``inequalities`` serves the families that name no encoding of their own."""
+    one_of("inequalities", inequalities, INEQUALITY_ENCODINGS)
+    bits = Bits()
+    values, checks = _spell_variables(model, bits)
+    plain = (
+        len(values.row) == model.size == bits.size
+        and (values.coefficient == 1).all()
+        and not values.constant.any()
+    )
+    plain = plain and bool((values.row == values.first).all())
+
+    def over_bits(rows: Polynomials) -> Polynomials:
+        return (rows if plain else rows.substitute(values)).over_bits()
+
+    sign = -1 if model.maximizing else 1
+    objective = cost = over_bits(model.objective.rows.scaled(sign))
+    soft, squares = [], dict[str, Squares]()
+    largest = np.maximum(*map(np.abs, values.bit_range()))
+    for name, family in model.families.items():
+        if name in checks:
+            raise ValueError(f"The family name {name!r} is taken by an integer's encoding.")
+        stated = family.constraint
+        check = Check(over_bits(stated.expression.rows), stated.low, stated.high, _allowance(stated, largest))
+        if family.soft is None:
+            checks[name] = check
+        else:
+            soft.append(Soft(check, family.soft, family.squared))
+            extra, squares[name] = _encode_soft(soft[-1], family, inequalities, bits, name)
+            objective = (objective + extra).over_bits()
+    presolved = mixed = False
+    for name, check in merge_opposites(checks).items():
+        linear, definitions = without_products(check, bits, name)
+        encoding = (name in model.families and model.families[name].encoding) or inequalities
+        # An unbalanced penalty is negative inside its bound, and would pay for breaking a row split off it.
+        if presolve and encoding != "unbalanced" and (tight := tightened(linear)) is not None:
+            linear, presolved = tight, True
+        parts, before = [definitions], bits.size
+        if encoding == "mixed" and (slack := switched(linear)).any():
+            exact = encode_rows(linear.take(slack), "slack", bits, name)
+            if bits.size > before:
+                parts, linear, mixed = [exact, definitions], linear.take(~slack), True
+        squares[name] = Squares.stack([encode_rows(linear, encoding, bits, name), *parts])
+    has_slack = any(purpose.endswith(" slack") and len(owners) for purpose, owners, _ in bits.runs)
+    used = "prices" if inequalities == "mixed" and not mixed else inequalities
+    inexact = has_slack or any((part.kind == OPEN).any() for part in squares.values())
+    return Compiled(
+        bits.size,
+        _labels(model, bits),
+        sign,
+        values,
+        cost,
+        soft,
+        checks,
+        objective,
+        squares,
+        used if inexact else None,
+        presolved or mixed,
+        bits.runs,
+    )
+
+
+def cost_of_values(model: Model, column: np.ndarray) -> float:
+    """Price ``column[variable, 1]`` in the model's sense, or as infinity if it breaks a bound or a row."""
+    cost = float(model.objective.rows(column)[0, 0])
+    for block in model.variables.values():
+        own = column[block.indices, 0]
+        if not ((block.low <= own) & (own <= block.high) & ((own - block.low) % block.step == 0)).all():
+            return np.inf
+    for family in model.families.values():
+        stated = family.constraint
+        check = Check(
+            stated.expression.rows, stated.low, stated.high, _allowance(stated, np.abs(column[:, 0]))
+        )
+        if family.soft is not None:
+            cost += (-1 if model.maximizing else 1) * float(
+                Soft(check, family.soft, family.squared).cost(column)[0]
+            )
+        elif check.violated(column).any():
+            return np.inf
+    return cost
+
+
+def _allowance(constraint: Constraint, largest: np.ndarray) -> np.ndarray:
+    """Return what each row may miss by because its numbers were rounded, and dimod would accept too."""
+    rows = constraint.expression.rows
+    halves, factors = written_rounding(rows.coefficient), np.append(largest, 1)  # NONE indexes the 1
+    bound = np.abs(
+        np.where(np.isfinite(constraint.high), constraint.high, constraint.low.clip(-1e300)) - rows.constant
+    )
+    rounded = rows.sum_by_row(halves * factors[rows.first] * factors[rows.second]) + written_rounding(bound)
+    return np.minimum(rounded, 1e-8 + 1e-6 * bound)
+
+
+def _spell_variables(model: Model, bits: Bits) -> tuple[Polynomials, dict[str, Check]]:
+    values, checks = [], {}
+    for name, block in model.variables.items():
+        highest = np.floor((block.high - block.low) / block.step)
+        if block.encoding == "binary":
+            counts = bits.integers(name, highest)
+        elif block.encoding == "one-hot":
+            counts, sums = bits.one_hot(name, highest)
+            checks[f"{name}_one_hot"] = Check.exact(sums, np.ones(len(sums)), np.ones(len(sums)))
+        else:
+            counts, rises = bits.domain_wall(name, highest)
+            checks[f"{name}_domain_wall"] = Check.exact(
+                rises.over_bits(), np.full(len(rises), -np.inf), np.zeros(len(rises))
+            )
+        values.append(counts.scaled(block.step).shifted(block.low))
+    return Polynomials.stack(values), checks
+
+
+def _encode_soft(
+    soft: Soft, family: Family, inequalities: str, bits: Bits, name: str
+) -> tuple[Polynomials, Squares]:
+    """Return what the rows add to the objective, and the squares that tie their new bits down."""
+    linear, definitions = without_products(soft.check, bits, name, forbid=False)
+    looser, excess = with_excess(linear, bits, name)
+    cost = (excess * excess if soft.squared else excess).scaled(soft.weights)
+    squares = encode_rows(looser, family.encoding or inequalities, bits, name)
+    return cost.gather(np.zeros(len(cost), np.int64), 1), Squares.stack([squares, definitions])
+
+
+def _labels(model: Model, bits: Bits) -> list[Hashable] | None:
+    """Keep a dimod model's own labels for its bits, and derive one for every further bit."""
+    if model.labels is None:
+        return None
+    labels: list[Hashable] = []
+    for block, (_, owner, place) in zip(model.variables.values(), bits.runs, strict=False):
+        own = [model.labels[block.start + at] for at in owner.tolist()]
+        is_bit = (block.low == 0) & (block.high == 1) & (block.encoding == "binary") | (block.step == 2)
+        labels += [
+            label if whole else (label, "bit", at)
+            for label, whole, at in zip(own, is_bit[owner], place.tolist(), strict=True)
+        ]
+    for purpose, owner, place in bits.runs[len(model.variables) :]:
+        labels += [(purpose, row, at) for row, at in zip(owner.tolist(), place.tolist(), strict=True)]
+    return labels

@@ -1,0 +1,184 @@
+"""The multiplier search: sample, count violations, update, and keep the feasible samples."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from numbers import Real
+
+import dimod
+import numpy as np
+
+from penalties.encoding.multipliers import Multipliers
+from penalties.encoding.penalty_model import PenaltyModel
+from penalties.search.calls import SamplerCaller
+from penalties.search.feedback import Feedback, Proposals
+
+_KEPT_SAMPLES = 32
+
+
+class SamplerWarning(UserWarning):
+    """A sampler call failed after others had succeeded."""
+
+
+@dataclass(frozen=True)
+class Round:
+    """One sampler call. Costs are the user's, and None where no read was feasible.
+
+    Attributes
+    ----------
+    failed
+        For each family, the share of the reads that violate it.
+    cost, best_cost
+        Of this round's best feasible sample, and of the best one so far.
+    broken_share
+        The share of all chains in all reads that broke, if the sampler embeds.
+    """
+
+    number: int
+    seconds: float
+    weights: dict[str, float]
+    reads: int
+    feasible_share: float
+    failed: dict[str, float]
+    cost: float | None
+    best_cost: float | None
+    chain_strength: float | None = None
+    broken_share: float | None = None
+
+    def multiplier(self, name: str) -> float:
+        """Return a family's weight, or the chain strength."""
+        return self.weights.get(name, self.chain_strength or math.nan)
+
+
+@dataclass
+class Findings:
+    """What a search has found so far. It is valid at every moment, so an interrupt loses nothing.
+
+    Attributes
+    ----------
+    multipliers, sampleset
+        Those of the round with the best feasible sample, or else of the latest round.
+    feasible
+        The best feasible sample of each of the best rounds, as ``(cost, bits)``, best first.
+    latest
+        The latest round's bits, feasible or not.
+    failure
+        What ended the search, if a sampler call did.
+    """
+
+    history: list[Round] = field(default_factory=list)
+    multipliers: Multipliers | None = None
+    sampleset: dimod.SampleSet | None = None
+    feasible: list[tuple[float, np.ndarray]] = field(default_factory=list)
+    latest: np.ndarray | None = None
+    best_share: float = 0.0
+    failure: str | None = None
+    seconds: dict[str, float] = field(
+        default_factory=lambda: dict.fromkeys(("building", "sampling", "decoding"), 0.0)
+    )
+
+    @property
+    def best_cost(self) -> float:
+        return self.feasible[0][0] if self.feasible else math.inf
+
+
+def search_rounds(
+    model: PenaltyModel,
+    proposals: Proposals,
+    caller: SamplerCaller,
+    seed: int,
+    findings: Findings,
+    deadline: float,
+) -> Iterator[float]:
+    """Run a round whenever one is asked for, and write what it finds into ``findings``.
+
+    Yields after each the least seconds that another would take. A call that fails ends the rounds.
+    """
+    clock, seeds = caller.clock, round_seeds(seed)
+    started = began = clock()
+    multipliers = model.complete(next(proposals))
+    while True:
+        proposing = clock() - began
+        try:
+            call = caller(model, multipliers, next(seeds), deadline)
+        except Exception as error:
+            if not findings.history:
+                raise
+            findings.failure = (
+                f"Round {len(findings.history) + 1} failed with {type(error).__name__}: {error}"
+            )
+            warnings.warn(f"{findings.failure}. The earlier rounds are kept.", SamplerWarning, stacklevel=2)
+            return
+        sampled, feedback = clock(), _judge(model, call.sampleset)
+        multipliers = replace(
+            multipliers, chain_strength=feedback.chain_strength or multipliers.chain_strength
+        )
+        _record(findings, model, multipliers, call.sampleset, feedback, clock() - started)
+        decoding = clock() - sampled
+        findings.seconds["building"] += proposing + call.building
+        findings.seconds["sampling"] += call.sampling
+        findings.seconds["decoding"] += decoding
+        if call.interrupt is not None:
+            raise call.interrupt
+        yield proposing + caller.least_seconds(call) + decoding
+        began = clock()
+        multipliers = model.complete(proposals.send(feedback))
+
+
+def round_seeds(seed: int) -> Iterator[int]:
+    rng = np.random.default_rng(seed)
+    while True:
+        yield int(rng.integers(2**31))
+
+
+def _judge(model: PenaltyModel, sampleset: dimod.SampleSet) -> Feedback:
+    record = sampleset.record
+    rows: slice | np.ndarray = slice(None)
+    if (record.num_occurrences != 1).any():
+        rows = np.repeat(np.arange(len(record)), record.num_occurrences.astype(int))
+    bits = model.bits(sampleset)[rows]
+    # These two are where Ocean's own composites put them.
+    broken = record.chain_break_fraction[rows] if "chain_break_fraction" in record.dtype.names else None
+    strength = sampleset.info.get("embedding_context", {}).get("chain_strength")
+    return Feedback(
+        bits, model.evaluate(bits), broken, float(strength) if isinstance(strength, Real) else None
+    )
+
+
+def _record(
+    findings: Findings,
+    model: PenaltyModel,
+    multipliers: Multipliers,
+    sampleset: dimod.SampleSet,
+    feedback: Feedback,
+    seconds: float,
+) -> None:
+    judged, sign = feedback.judged, model.compiled.sign
+    costs = np.where(judged.feasible, judged.costs, np.inf)
+    lowest, before = float(costs.min()), findings.best_cost
+    # Of rounds that tie, the one that drew the best most often will do so again most surely.
+    share = float((costs == lowest).mean())
+    if lowest < before or not findings.feasible or (lowest == before and share > findings.best_share):
+        findings.multipliers, findings.sampleset, findings.best_share = multipliers, sampleset, share
+    if lowest < math.inf and all(lowest != cost for cost, _ in findings.feasible):
+        entries = [*findings.feasible, (lowest, feedback.bits[costs.argmin()].copy())]
+        findings.feasible = sorted(entries, key=lambda entry: entry[0])[:_KEPT_SAMPLES]
+    findings.latest = feedback.bits
+    cost, best_cost = (
+        sign * value + 0.0 if value < math.inf else None for value in (lowest, min(lowest, before))
+    )
+    findings.history.append(
+        Round(
+            number=len(findings.history) + 1,
+            seconds=seconds,
+            weights=dict(multipliers.weights),
+            reads=len(costs),
+            feasible_share=float(judged.feasible.mean()),
+            failed={name: float((counts > 0).mean()) for name, counts in judged.violations.items()},
+            cost=cost,
+            best_cost=best_cost,
+            chain_strength=feedback.chain_strength,
+            broken_share=None if feedback.broken is None else float(feedback.broken.mean()),
+        )
+    )

@@ -1,0 +1,210 @@
+"""The figures of a result."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Generic
+
+import dimod
+import numpy as np
+
+from penalties.encoding.multipliers import Multipliers
+from penalties.encoding.penalty_model import PenaltyModel
+from penalties.search.diagnosis import diagnose
+from penalties.search.rounds import Round
+from qubo_place.core.incumbent import S, Sampled
+from qubo_place.core.problem import Problem, best_guess
+from qubo_place.core.text import Summary, counted, number
+from qubo_place.display.tables import as_html, as_lines
+from qubo_place.formats.stored import RESULT
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Outcome(Generic[S]):
+    """`Result` describes the fields. Those about sampling are None, or empty, unless the method is a QUBO."""
+
+    problem: Problem[S]
+    method: str
+    seed: int
+    solution: S | None
+    raw_solution: S | None
+    found_by: str
+    lower_bound: float | None
+    timings: dict[str, float]
+    improvements: list[tuple[float, float]]
+    details: dict[str, Any]
+    chosen_automatically: bool
+    interrupted: bool
+    _sampled: Sampled | None
+    _diagnosis: str
+
+    @property
+    def sampler(self) -> str | None:
+        """The sampler's name."""
+        return self._sampled.sampler_name if self._sampled else None
+
+    @property
+    def model(self) -> PenaltyModel | None:
+        """The penalty model that was sampled."""
+        return self._sampled.model if self._sampled else None
+
+    @property
+    def multipliers(self) -> Multipliers | None:
+        """Those of the round with the best feasible sample, or else of the last round."""
+        return self._sampled.findings.multipliers if self._sampled else None
+
+    @property
+    def sampleset(self) -> dimod.SampleSet | None:
+        """That round's samples. ``model.to_bqm(multipliers)`` rebuilds its BQM."""
+        return self._sampled.findings.sampleset if self._sampled else None
+
+    @property
+    def history(self) -> list[Round]:
+        """A `Round` for each sampler call."""
+        return self._sampled.findings.history if self._sampled else []
+
+    @property
+    def sampled_solution(self) -> S | None:
+        """The best feasible sample exactly as the sampler drew it."""
+        return self.raw_solution if self._sampled else None
+
+    @property
+    def failure(self) -> str | None:
+        """What went wrong, if a sampler call failed and ended the search."""
+        return self._sampled.findings.failure if self._sampled else None
+
+    @property
+    def raw_cost(self) -> float | None:
+        """The cost of `raw_solution`."""
+        return None if self.raw_solution is None else self.raw_solution.cost
+
+    @property
+    def cost(self) -> float | None:
+        """The cost of `solution`, recomputed from the problem's own data."""
+        return None if self.solution is None else self.solution.cost
+
+    @property
+    def sampled_cost(self) -> float | None:
+        """The cost of `sampled_solution`. Repair and polish never touch it."""
+        return None if self.sampled_solution is None else self.sampled_solution.cost
+
+    @property
+    def gap(self) -> float | None:
+        """The share by which `cost` may exceed the optimum, where there is a bound."""
+        if self.cost is None or self.lower_bound is None:
+            return None
+        if self.cost == self.lower_bound:
+            return 0.0
+        return abs((self.cost - self.lower_bound) / self.lower_bound) if self.lower_bound else math.inf
+
+    @property
+    def num_reads(self) -> int:
+        """How many samples the sampler drew in all."""
+        return sum(entry.reads for entry in self.history)
+
+    @cached_property
+    def random_cost(self) -> float | None:
+        """The best cost among as many uniform guesses as the sampler drew, or None if none is feasible."""
+        return best_guess(self.problem, self.num_reads, self.seed)[0]
+
+    @property
+    def diagnosis(self) -> str:
+        """Which families failed, and what to try."""
+        if self._diagnosis and self.solution is None:
+            return self._diagnosis
+        if self._sampled:
+            return diagnose(self.history, lambda: self.solution is not None or self.random_cost is not None)
+        return "Nothing feasible was found." if self.solution is None else ""
+
+    def summary(self) -> Summary:
+        """Return the headings and lines that the result prints as."""
+        method = f"{self.method} (picked by auto)" if self.chosen_automatically else self.method
+        sampler = f", sampler {self.sampler}" if self.sampler else ""
+        seconds = f"{self.timings['total']:.2f} s"
+        if self.timings["compiling"] > 2:
+            seconds += f", and {self.timings['compiling']:.1f} s to compile once"
+        lines = [
+            ("Problem", self.problem.describe()),
+            *self.problem.reading.items(),
+            ("Method", f"{method}{sampler}, seed {self.seed}"),
+            ("Interrupted", "this is the best that was found until then" if self.interrupted else ""),
+            ("Stopped", self.failure or ""),
+            *self._answer_lines(),
+            *self._search_lines(),
+            ("Time", seconds),
+        ]
+        return [line for line in lines if line[1]]
+
+    def _answer_lines(self) -> Iterator[tuple[str, str]]:
+        if self.solution is None:
+            yield "Cost", "none: nothing feasible was found"
+            return
+        yield "Cost", number(self.cost) + self._origin()
+        yield self.problem.presenter.headline(self.solution)
+        if self.gap == 0:
+            yield "Quality", "optimal, proven"
+        elif self.gap is not None and self.gap < math.inf:
+            percent = math.ceil(1e4 * self.gap) / 100  # rounded up, so that the claim stays true
+            yield "Quality", f"within {percent:g}% of optimal (lower bound {number(self.lower_bound)})"
+
+    def _origin(self) -> str:
+        if self.solution is self.raw_solution:
+            return " (as sampled)" if self._sampled else ""
+        if self.found_by != "polish":
+            return f" (found by {self.found_by}, which auto ran afterwards)"
+        return " (after repair and polish)" if self.raw_solution is None else " (after polish)"
+
+    def _search_lines(self) -> Iterator[tuple[str, str]]:
+        if self._sampled:
+            feasible = sum(entry.reads * entry.feasible_share for entry in self.history)
+            reads = (
+                f"{feasible:.0f} of {self.num_reads} reads feasible, in {counted(len(self.history), 'round')}"
+            )
+            yield "Sampled cost", f"{number(self.sampled_cost)} ({reads})"
+        elif self.solution is not self.raw_solution:
+            yield "Before polish", number(self.raw_cost)
+        if self.raw_solution is None:
+            yield "Diagnosis", self.diagnosis
+        if self.multipliers is not None:
+            yield "Weights", ", ".join(f"{name} {weight:.4g}" for name, weight in self.multipliers.items())
+            if broken := [entry.broken_share for entry in self.history if entry.broken_share is not None]:
+                yield (
+                    "Chains",
+                    f"strength {number(self.multipliers.chain_strength)}; {np.mean(broken):.1%} broken",
+                )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return plain data for JSON."""
+        solutions = [
+            None if solution is None else self.problem.presenter.to_data(solution)
+            for solution in (self.solution, self.sampled_solution)
+        ]
+        return {
+            "format_version": RESULT.version,
+            "problem": self.problem.name,
+            "description": self.problem.describe(),
+            "reading": {heading.lower(): text for heading, text in self.problem.reading.items() if text},
+            "cost": self.cost,
+            "sampled_cost": self.sampled_cost,
+            "raw_cost": self.raw_cost,
+            "lower_bound": self.lower_bound,
+            "method": self.method,
+            "sampler": self.sampler,
+            "seed": self.seed,
+            "solution": solutions[0],
+            "sampled_solution": solutions[1],
+            "interrupted": self.interrupted,
+            "failure": self.failure,
+            "diagnosis": self.diagnosis,
+            "weights": None if self.multipliers is None else dict(self.multipliers),
+            "timings": self.timings,
+            "history": [asdict(entry) for entry in self.history],
+            "improvements": self.improvements,
+        }
+
+    def __repr__(self) -> str:
+        return as_lines(self.summary())
+
+    def _repr_html_(self) -> str:
+        return as_html(self.summary(), header=False)

@@ -1,0 +1,136 @@
+"""What every problem is."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Generic
+
+import numpy as np
+
+from penalties.encoding.penalty_model import PenaltyModel
+from qubo_place.core.checks import one_of
+from qubo_place.core.errors import InputError, as_input_errors
+from qubo_place.core.formulation import Formulation
+from qubo_place.core.incumbent import Prover, S
+from qubo_place.core.inputs import Network, Places
+from qubo_place.core.method import Method
+from qubo_place.core.options import ProblemOptions
+from qubo_place.core.presenter import Presenter
+
+_GUESSES_AT_ONCE = 256
+
+Formulations = Mapping[str, type[Formulation]]
+Methods = Mapping[str, type[Method]]
+
+
+def by_name(*methods: type[Method]) -> Methods:
+    return {method.name: method for method in methods}
+
+
+class Problem(ABC, Generic[S]):
+    """A problem whose solutions, of the type ``S``, have a ``cost``.
+
+    A subclass has `formulations`, `methods` or both. For one that a `Model` states, subclass `ModelProblem`.
+
+    Attributes
+    ----------
+    name, title
+        What ``--problem`` takes, and what a report is headed with.
+    options, reads
+        The `ProblemOptions` and the kinds of input that `from_input` takes.
+    table_format
+        The format that a delimited file is read in.
+    reading
+        Headings and lines for the summary, which say what in the input was read as what.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str] = "Problem"
+    options: ClassVar[type[ProblemOptions]] = ProblemOptions
+    reads: ClassVar[tuple[type, ...]] = (Places, Network)
+    table_format: ClassVar[str] = "table"
+    maximizing = False
+    reading: Mapping[str, str] = {}
+
+    @classmethod
+    def from_input(cls, found: Any, options: Any) -> "Problem[S]":
+        """Build from what a file holds, which is one of ``reads``, and an instance of ``options``."""
+        raise InputError(f"The problem {cls.name} cannot be read from a file.")
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Say in one line what the problem is."""
+
+    @abstractmethod
+    def defining_data(self) -> Iterable[object]:
+        """Yield the arrays and plain values that tell this problem from any other of its kind."""
+
+    @abstractmethod
+    def random_costs(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Draw ``count`` candidate solutions uniformly, and return the feasible ones' costs."""
+
+    @property
+    def formulations(self) -> Formulations:
+        """The QUBO methods, by name. The first is the default."""
+        return {}
+
+    @property
+    def methods(self) -> Methods:
+        """The methods that need no QUBO, by name."""
+        return {}
+
+    @property
+    def presenter(self) -> Presenter[Any, S]:
+        return Presenter(self)
+
+    def best_formulation(self, for_hardware: bool = False) -> str:
+        """Name the QUBO method that suits this size, or for hardware the one with the fewest variables."""
+        if not self.formulations:
+            raise InputError(
+                f"The problem {self.name} has no QUBO. Its methods are: {', '.join(self.methods)}."
+            )
+        return next(iter(self.formulations))
+
+    def auto_methods(self) -> list[str]:
+        """Name the methods that ``"auto"`` runs, one after the other."""
+        return [*self.formulations, *self.methods][:1]
+
+    def improve(self, start: S, deadline: float) -> S | None:
+        """Return what local search makes of a solution, or of what a formulation's ``repair`` returned."""
+        return start
+
+    def prover(self) -> Prover[S] | None:
+        """Return what bounds the optimum during one run, if anything does."""
+        return None
+
+    def formulate(self, method: str | None = None, **options: object) -> PenaltyModel:
+        """Write the problem as a penalty model, by one of its `formulations`."""
+        method = next(iter(self.formulations), "qubo") if method is None else method
+        one_of("method", method, self.formulations)
+        with as_input_errors():
+            return self.formulations[method](self, **options)  # type: ignore[arg-type]
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes a lower cost a better one."""
+        return -1 if self.maximizing else 1
+
+    def __repr__(self) -> str:
+        return f"<{self.describe()}>"
+
+
+def digest_of(problem: Problem[S]) -> str:
+    """Return a fingerprint that is the same in every process."""
+    digest = hashlib.sha256(problem.name.encode())
+    for item in problem.defining_data():
+        if isinstance(item, np.ndarray):
+            digest.update(np.ascontiguousarray(item, np.float64).data)
+        digest.update(repr(getattr(item, "shape", None) or item).encode())
+    return digest.hexdigest()
+
+
+def best_guess(problem: Problem[S], count: int, seed: int) -> tuple[float | None, int]:
+    """Return the best cost among so many uniform guesses, and how many of them were feasible."""
+    rng, sizes = np.random.default_rng(seed), np.diff([*range(0, count, _GUESSES_AT_ONCE), count]).tolist()
+    costs = problem.sign * np.concatenate([np.empty(0), *(problem.random_costs(size, rng) for size in sizes)])
+    return problem.sign * float(costs.min()) if len(costs) else None, len(costs)

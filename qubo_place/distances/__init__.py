@@ -1,0 +1,1 @@
+"""Distances from matrices, coordinates and graphs."""

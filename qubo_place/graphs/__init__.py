@@ -1,1 +1,0 @@
-"""Max-cut, balanced partitioning and colouring."""

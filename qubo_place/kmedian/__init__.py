@@ -1,1 +1,0 @@
-"""The k-median problem: its QUBO formulations, annealers, bound and baselines."""

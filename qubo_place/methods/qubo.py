@@ -1,0 +1,177 @@
+"""The QUBO search: formulate, and tune the multipliers with a sampler."""
+
+import math
+from contextlib import ExitStack, closing
+from dataclasses import field, replace
+
+from penalties.encoding.multipliers import Multipliers
+from penalties.encoding.penalty_model import PenaltyModel, Weights
+from penalties.search.calls import SamplerCaller
+from penalties.search.chains import tuning_chain_strength
+from penalties.search.feedback import NeedsNoFeedback, Strategy
+from penalties.search.rounds import Findings, round_seeds, search_rounds
+from penalties.search.strategies import STRATEGIES, fixed, prices
+from qubo_place.core.budget import Budget
+from qubo_place.core.checks import one_of, optional_count, whole_number
+from qubo_place.core.errors import InputError, as_input_errors
+from qubo_place.core.incumbent import Sampled
+from qubo_place.core.method import Method
+from qubo_place.core.problem import Problem
+from qubo_place.core.run import Run
+from qubo_place.core.text import abbreviated
+from qubo_place.methods import QuboOptions
+from qubo_place.workers.pool import Workers
+from qubo_place.workers.shared_calls import SharedCaller
+from samplers.backends.registry import Backend, embeds, find_sampler
+from samplers.support.clock import clock
+from samplers.support.protocols import PAID_CALLS, Embeds, Metered, Suggests, is_paid, keywords_of
+
+# With nothing to learn between calls, the default work goes into fewer, longer anneals.
+_UNSEARCHED_SWEEPS = 1000
+# A search learns little in fewer rounds than this, however many reads each has.
+_LEAST_ROUNDS = 20
+
+
+class QuboSearch(QuboOptions, Method[Problem]):
+    """Offers each best sample exactly as it was drawn."""
+
+    polished = True
+    formulation: str = field(default="qubo", metadata={"internal": True})
+
+    def least_seconds(self, problem: Problem) -> float:
+        return problem.formulations[self.formulation].least_seconds(problem)
+
+    def run(self, problem: Problem, run: Run) -> None:
+        with ExitStack() as stack:
+            with as_input_errors():
+                backend = stack.enter_context(closing(find_sampler(self.sampler, self.sampler_options)))
+                search = _Search(self, problem, backend, run)
+            run.incumbent.seconds["formulating"] = clock() - run.budget.started
+            search.prepare(stack)
+            try:
+                search.run_rounds()
+            finally:
+                search.offer_best()
+                run.incumbent.seconds |= search.findings.seconds
+
+
+class _Search:
+    """A problem's penalty model, the sampler for it, and what they have found."""
+
+    def __init__(self, options: QuboSearch, problem: Problem, backend: Backend, run: Run) -> None:
+        self.options, self.run, self.sampler = options, run, backend.sampler
+        self.findings, self._offered_cost = Findings(), math.inf
+        strategy = _find_strategy(options.search)
+        self.model = model = search_model(
+            problem, options.formulation, options.multipliers, options.inequalities, strategy is prices
+        )
+        model.on_hardware, self.start = embeds(self.sampler), model.check_multipliers(options.multipliers)
+        self.caller = self._caller(backend)
+        self.searching = strategy is not fixed and (len(model.squares) > 0 or model.on_hardware)
+        self.strategy = strategy if len(model.squares) else fixed
+        self.adapts = self.searching and not isinstance(self.strategy, NeedsNoFeedback)
+        self.work = model.default_work()
+        self.caller.settings, self.budget = self._settings(), self._budget()
+        run.incumbent.sampled = Sampled(backend.name, model, self.findings)
+
+    def _caller(self, backend: Backend) -> SamplerCaller:
+        sizes = {"num_reads": self.options.num_reads, "num_sweeps": self.options.num_sweeps}
+        given = {name: whole_number(name, size) for name, size in sizes.items() if size is not None}
+        if unknown := given.keys() - keywords_of(self.sampler):
+            raise InputError(f"{backend.name} takes no option {min(unknown)!r}.")
+        kind = SamplerCaller if self.options.workers is None else SharedCaller
+        return kind(self.sampler, {}, given | backend.options, clock, paid=is_paid(self.sampler))
+
+    def _settings(self) -> dict[str, object]:
+        """Return the keywords for each call that the user did not give."""
+        settings: dict[str, object] = {"num_reads": self.work.reads}
+        if self.run.num_threads is not None:
+            settings["num_threads"] = self.run.num_threads
+        # Without constraints to get wrong, one anneal as long as the time limit does best.
+        if not self.run.budget.fills or len(self.model.squares):
+            settings["num_sweeps"] = (
+                self.work.sweeps if self.searching else max(self.work.sweeps, _UNSEARCHED_SWEEPS)
+            )
+        return settings | dict(self.sampler.suggested if isinstance(self.sampler, Suggests) else {})
+
+    def _budget(self) -> Budget:
+        """Return the run's budget, with its work counted in sampler calls."""
+        options = self.options
+        rounds: float | None = optional_count("rounds", options.rounds)
+        if rounds is None and not self.searching and options.num_reads and options.num_sweeps:
+            rounds = 1
+        rounds = self.run.budget.with_work(self.work.rounds if self.searching else 1, rounds).work
+        if isinstance(self.sampler, Metered):
+            rounds = min(rounds, max(self.sampler.most_calls, 1))  # with none left, the call says so
+        elif self.caller.paid and options.rounds is None:
+            rounds = min(rounds, PAID_CALLS)
+        if impossible := self.model.impossible_rows():
+            self.run.incumbent.diagnosis = (
+                f"The model is infeasible: no values within the bounds meet {abbreviated(impossible, 5)}."
+            )
+            rounds = 1
+        return replace(self.run.budget, work=rounds)
+
+    def prepare(self, stack: ExitStack) -> None:
+        """Embed the model, and send it to any workers."""
+        if isinstance(self.sampler, Embeds):
+            self.sampler.prepare(self.model.size, self.model.cover)
+        if self.searching:
+            self.caller.longest_round = self.budget.seconds_left / _LEAST_ROUNDS
+        if isinstance(self.caller, SharedCaller):
+            workers = stack.enter_context(Workers(self.options.workers, self.run.num_threads or 1))
+            self.caller.attach(workers, self.model, self.start)
+            if isinstance(self.strategy, NeedsNoFeedback):
+                points = map(self.model.complete, self.strategy.points(self.model, self.start))
+                self.caller.foresee(zip(points, round_seeds(self.run.seed), strict=False))
+
+    def run_rounds(self) -> None:
+        run, budget, proposals = self.run, self.budget, self.strategy(self.model, self.start)
+        if self.adapts and self.model.on_hardware and "chain_strength" not in self.caller.options:
+            proposals = tuning_chain_strength(proposals, self.start.chain_strength)
+        for next_seconds in search_rounds(
+            self.model, proposals, self.caller, run.seed, self.findings, run.deadline
+        ):
+            latest = self.findings.history[-1]
+            self.offer_best()
+            if self.adapts and self.work.growth > 1 and not self.model.on_hardware:
+                self.caller.settings = {
+                    **self.caller.settings,
+                    "num_sweeps": self.work.sweeps_in(latest.number),
+                }
+            run.prove()
+            run.report(budget.spent(latest.number))
+            if self.options.on_round is not None:
+                self.options.on_round(latest, budget.spent(latest.number))
+            # What cannot be cut short is not begun unless it can end in time.
+            if latest.number >= budget.work or run.satisfied or next_seconds >= budget.seconds_left:
+                return
+
+    def offer_best(self) -> None:
+        if self.findings.best_cost < self._offered_cost:
+            self._offered_cost = self.findings.best_cost
+            self.run.offer(self.model.solution(self.findings.feasible[0][1]))
+
+
+def search_model(
+    problem: Problem,
+    formulation: str,
+    multipliers: Weights,
+    inequalities: str | None,
+    learns_prices: bool = True,
+) -> PenaltyModel:
+    """Return the penalty model that a search from these multipliers samples."""
+    saved = multipliers.inequalities if isinstance(multipliers, Multipliers) else None
+    return (
+        problem.formulations[formulation]
+        .for_search(problem, learns_prices, inequalities or saved)
+        .suiting(multipliers)
+    )
+
+
+def _find_strategy(search: bool | str | Strategy) -> Strategy:
+    if callable(search):
+        return search
+    name = {True: "prices", False: "off"}[search] if isinstance(search, bool) else search
+    one_of("search", name, STRATEGIES)
+    return STRATEGIES[name]

@@ -1,0 +1,70 @@
+"""From whatever a user hands over to a problem."""
+
+from typing import TypeAlias
+
+import dimod
+from typing_extensions import TypeVar
+
+from penalties.encoding.penalty_model import PenaltyModel, Values
+from penalties.modelling.model import Model
+from qubo_place.core.errors import InputError, WrongArgument
+from qubo_place.core.incumbent import Solution
+from qubo_place.core.limits import qubo_seconds
+from qubo_place.core.problem import Problem
+from qubo_place.problems.model import ModelOptions
+from qubo_place.problems.model.problem import ModelProblem
+
+#: The type of a problem's solutions. A model's are `Values`.
+Found = TypeVar("Found", bound=Solution, default=Values)
+Solvable: TypeAlias = Problem[Found] | Model | dimod.ConstrainedQuadraticModel | dimod.BinaryQuadraticModel
+
+
+def dimod_seconds(source: object) -> float:
+    """Estimate the time to a first answer on a dimod model, without the wait for `as_problem`."""
+    if isinstance(source, dimod.ConstrainedQuadraticModel):
+        rows = len(source.constraint_labels)
+        terms = source.num_biases() if rows < 1e5 else 0  # counting them in many rows would itself take long
+        return 1e-6 * (50 * rows + 6 * len(source.variables) + 1.5 * terms)
+    if isinstance(source, dimod.BinaryQuadraticModel):
+        return qubo_seconds(source.num_variables, source.num_interactions)
+    return 0.0
+
+
+def as_problem(source: object, maximize: bool = False, integers: str = "binary") -> Problem:
+    """Accept a problem, an array model, or a dimod CQM or BQM."""
+    if type(source) is ModelProblem or isinstance(source, ModelProblem.reads):
+        model = source.model if isinstance(source, ModelProblem) else source
+        return ModelProblem.from_input(model, ModelOptions(maximize=maximize, integers=integers))
+    if not isinstance(source, Problem):
+        raise WrongArgument(
+            "Expected a problem such as KMedian, a Model, or a dimod CQM or BQM, got "
+            f"{type(source).__name__}."
+        )
+    if maximize:
+        raise InputError(f"Only a general model can be maximised, and this is {source.describe()}.")
+    return source
+
+
+def formulate(
+    source: object,
+    method: str | None = None,
+    *,
+    maximize: bool = False,
+    integers: str = "binary",
+    **options: object,
+) -> PenaltyModel:
+    """Write a problem, an array model, or a dimod CQM or BQM as a penalty model.
+
+    Parameters
+    ----------
+    method
+        One of a problem's QUBO methods, by default the first.
+    maximize
+        Whether to maximise a dimod model's objective. The BQM is minimised all the same.
+    integers
+        How a CQM's integers are spelt: ``"binary"``, ``"one-hot"`` or ``"domain-wall"``.
+    inequalities
+        For a general model: ``"slack"``, which is exact and the default; ``"prices"`` or
+        ``"unbalanced"``, without new bits; or ``"mixed"``, with slack for big-M rows alone.
+    """
+    return as_problem(source, maximize, integers).formulate(method, **options)

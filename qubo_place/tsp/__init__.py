@@ -1,1 +1,0 @@
-"""The travelling salesman: a QUBO, an annealer, and the elastic ring."""

@@ -1,0 +1,1 @@
+"""Samplers by name, ours and other projects'."""

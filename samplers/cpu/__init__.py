@@ -1,0 +1,1 @@
+"""The sweep on vector lanes and threads."""

@@ -1,0 +1,1 @@
+"""What kernels are made of: acceptance rules, vectors and random thresholds."""

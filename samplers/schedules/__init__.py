@@ -1,0 +1,1 @@
+"""Temperatures, cooling, stopping rules, and the loop that follows them."""

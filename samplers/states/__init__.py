@@ -1,0 +1,1 @@
+"""Annealing over states other than bits, such as a user's own."""
