@@ -24,11 +24,11 @@ class Call(NamedTuple):
 
 @dataclass
 class SamplerCaller:
-    """Calls any dimod sampler with those of our settings that it takes. ``options`` always win."""
+    """Calls any dimod sampler with those of our ``defaults`` that it takes, and the user's ``overrides``."""
 
     sampler: dimod.Sampler
-    settings: Mapping[str, Any]
-    options: Mapping[str, Any]
+    defaults: Mapping[str, Any]
+    overrides: Mapping[str, Any]
     clock: Callable[[], float] = time.perf_counter
     #: A sampler without a time limit gets fewer reads where a round would take longer than this.
     longest_round: float = math.inf
@@ -46,7 +46,7 @@ class SamplerCaller:
 
     @property
     def _splits(self) -> bool:
-        return self.takes("num_reads") and not self.paid and "initial_states" not in self.options
+        return self.takes("num_reads") and not self.paid and "initial_states" not in self.overrides
 
     def least_seconds(self, latest: Call) -> float:
         """Return the least time that another round can be made to take."""
@@ -58,16 +58,18 @@ class SamplerCaller:
         began = self.clock()
         bqm = model.build(multipliers)
         built = self.clock()
-        settings = {**self.settings, "seed": seed, "return_embedding": True}
+        settings = {**self.defaults, "seed": seed, "return_embedding": True}
         if multipliers.chain_strength is not None:
             settings["chain_strength"] = multipliers.chain_strength
-        if multipliers.beta_range and not {"beta_schedule", "beta_ladder", "cooling"} & self.options.keys():
+        if multipliers.beta_range and not {"beta_schedule", "beta_ladder", "cooling"} & self.overrides.keys():
             settings["beta_range"] = multipliers.beta_range
         if self._watches_the_clock and deadline < math.inf:
             settings["time_limit"] = max(deadline - built, 1e-3)
-        if "beta_schedule" in self.options:
+        if "beta_schedule" in self.overrides:
             settings.pop("num_sweeps", None)
-        settings = {name: value for name, value in settings.items() if self.takes(name)} | dict(self.options)
+        settings = {name: value for name, value in settings.items() if self.takes(name)} | dict(
+            self.overrides
+        )
         interrupt = None
         try:
             if deadline < math.inf and self._splits and not self._watches_the_clock:

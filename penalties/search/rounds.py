@@ -90,10 +90,10 @@ def search_rounds(
     seed: int,
     findings: Findings,
     deadline: float,
-) -> Iterator[float]:
+) -> Iterator[tuple[Round, float]]:
     """Run a round whenever one is asked for, and write what it finds into ``findings``.
 
-    Yields after each the least seconds that another would take. A call that fails ends the rounds.
+    Yields each, with the least seconds that another would take. A call that fails ends the rounds.
     """
     clock, seeds = caller.clock, round_seeds(seed)
     started = began = clock()
@@ -121,7 +121,7 @@ def search_rounds(
         findings.seconds["decoding"] += decoding
         if call.interrupt is not None:
             raise call.interrupt
-        yield proposing + caller.least_seconds(call) + decoding
+        yield findings.history[-1], proposing + caller.least_seconds(call) + decoding
         began = clock()
         multipliers = model.complete(proposals.send(feedback))
 
@@ -165,6 +165,7 @@ def _record(
         entries = [*findings.feasible, (lowest, feedback.bits[costs.argmin()].copy())]
         findings.feasible = sorted(entries, key=lambda entry: entry[0])[:_KEPT_SAMPLES]
     findings.latest = feedback.bits
+    # Adding 0.0 turns -0.0 into 0.0.
     cost, best_cost = (
         sign * value + 0.0 if value < math.inf else None for value in (lowest, min(lowest, before))
     )

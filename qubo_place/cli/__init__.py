@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from pathlib import Path
 
 import click
 
@@ -17,6 +18,7 @@ from qubo_place.cli.options import allow_own_modules
 from qubo_place.cli.solve import solve
 from qubo_place.cli.tune import tune
 from qubo_place.cli.work import BAD_INPUT, INTERRUPTED
+from qubo_place.core.errors import InputError
 from qubo_place.core.text import printable
 
 
@@ -31,9 +33,10 @@ from qubo_place.core.text import printable
     metavar="MODULE",
     multiple=True,
     envvar="QUBO_PLACE_PLUGINS",
-    help="Import a module that registers problems or methods.",
+    help="Import a module or a .py file that registers problems or methods.",
 )
-def commands(plugins: tuple[str, ...]) -> None:
+@click.pass_obj
+def commands(loaded: list[str], plugins: tuple[str, ...]) -> None:
     """Solve k-median and other constrained problems through penalty QUBOs.
 
     The exit status is 0 with an answer, 1 when nothing feasible was found, 2 for bad input, and 130
@@ -42,7 +45,10 @@ def commands(plugins: tuple[str, ...]) -> None:
     for plugin in plugins:
         allow_own_modules()
         try:
-            import_module(plugin.removesuffix(".py"))
+            if plugin.endswith(".py"):
+                sys.path.append(str(Path(plugin).resolve().parent))
+            loaded.append(Path(plugin).stem if plugin.endswith(".py") else plugin)
+            import_module(loaded[-1])
         except ImportError as error:
             raise click.UsageError(f"The plug-in {plugin!r} cannot be imported: {error}.") from None
 
@@ -82,9 +88,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name must not fail in a narrow locale
     sys.unraisablehook = _pass_on_ctrl_c
+    plugins: list[str] = []
     try:
         with _ending_as_ctrl_c():
-            return commands.main(arguments, "qubo-place", standalone_mode=False) or 0
+            return commands.main(arguments, "qubo-place", standalone_mode=False, obj=plugins) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return BAD_INPUT
@@ -97,6 +104,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except MemoryError:
         message = "This problem does not fit in memory. Try fewer reads, or for k-median --method anneal."
     except (ValueError, TypeError) as error:
+        if plugins and not isinstance(
+            error, InputError
+        ):  # it may be a bug there, whose author needs the place
+            raise
         message = str(error)
     print("Error:", printable(message), file=sys.stderr)
     return BAD_INPUT

@@ -70,7 +70,7 @@ def result_outputs(problem: "qp.Problem", values: FlagValues) -> list[work.Outpu
 
 
 def finish(result: "qp.Result", outputs: list[work.Output], as_json: bool) -> int:
-    if result.solution is None:  # these two can say why
+    if result.solution is None:  # only the report and the JSON are written, since they hold the diagnosis
         outputs = [
             output._replace(
                 paths=[path for path in output.paths if path.suffix.lower() in (".html", ".json")]

@@ -28,7 +28,7 @@ def map_path(path: PathLike) -> Path:
     return Path(path) if str(path).lower().endswith(".json") else Path(f"{path}.map.json")
 
 
-def export(source: object, path: PathLike, *, ising: bool = False, **options: Any) -> dict[str, Any]:
+def export(source: Any, path: PathLike, *, ising: bool = False, **options: Any) -> dict[str, Any]:
     """Write a tuned BQM over the variables 0, 1, 2 and so on, and beside it ``PATH.map.json``.
 
     ``source`` is a `Result` or a tuning, or a problem, which is first tuned with ``options``. The

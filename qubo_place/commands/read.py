@@ -22,7 +22,7 @@ from qubo_place.formats.options import TableOptions
 
 MOST_BYTES = 1_000_000_000
 # What a file takes in memory once its cells are strings.
-_BYTES_A_BYTE = 25
+_MEMORY_PER_FILE_BYTE = 25
 _HOLDINGS: dict[type, str] = {Places: "places", Network: "a graph"}
 
 
@@ -84,23 +84,33 @@ def _read(
     source = source if is_frame(source) else _checked_path(source)
     name = format or (recognise(source) if isinstance(source, Path) else "table")
     candidates = [problem] if problem else FORMATS[name].problems
-    kind = max(map(problem_class, candidates), key=lambda kind: len(given.keys() & kind.options.declared()))
-    chosen = FORMATS[kind.table_format if format is None and name == "table" else name]
+    # TSPLIB's points are a tour, unless options such as k show that they are meant for k-median.
+    problem_type = max(
+        map(problem_class, candidates),
+        key=lambda problem_type: len(given.keys() & problem_type.options.declared()),
+    )
+    if Path in problem_type.reads and isinstance(source, Path):
+        return problem_type.from_input(
+            source, problem_type.options.take(given)
+        ), problem_type.options.declared()
+    chosen = FORMATS[problem_type.table_format if format is None and name == "table" else name]
     if is_frame(source) and not issubclass(chosen.options, TableOptions):
         raise InputError(
-            f"A frame is a table, and cannot be read in the format {format or kind.table_format!r}."
+            f"A frame is a table, and cannot be read in the format {format or problem_type.table_format!r}."
         )
-    options = replace(chosen.options.take(given), format=format, claimed=kind.options.take(given).columns())
-    with _uncollected():
+    options = replace(
+        chosen.options.take(given), format=format, claimed=problem_type.options.take(given).columns()
+    )
+    with _gc_paused():
         found = import_module(f"qubo_place.formats.{chosen.module}").read(source, options)
-    if not isinstance(found, kind.reads):
+    if not isinstance(found, problem_type.reads):
         what = "This frame" if is_frame(source) else source
         raise InputError(
             f"{what} holds {_HOLDINGS.get(type(found), 'a problem of its own')}, and cannot be read as "
-            f"{kind.name}."
+            f"{problem_type.name}."
         )
-    built = kind.from_input(found, kind.options.take(getattr(found, "stated", {}) | given))
-    return built, chosen.options.declared() + kind.options.declared()
+    built = problem_type.from_input(found, problem_type.options.take(getattr(found, "stated", {}) | given))
+    return built, chosen.options.declared() + problem_type.options.declared()
 
 
 def _checked_path(source: PathLike) -> Path:
@@ -109,12 +119,12 @@ def _checked_path(source: PathLike) -> Path:
     path = Path(source)
     if (size := path.stat().st_size) > MOST_BYTES:
         raise InputError(f"{path} is larger than the limit of {MOST_BYTES:,} bytes.")
-    check_memory(_BYTES_A_BYTE * size, f"Reading {path}", "Split the file, or pass arrays in Python.")
+    check_memory(_MEMORY_PER_FILE_BYTE * size, f"Reading {path}", "Split the file, or pass arrays in Python.")
     return path
 
 
 @contextmanager
-def _uncollected() -> Iterator[None]:
+def _gc_paused() -> Iterator[None]:
     """Rest the garbage collector, which would walk a table's rows again and again and free none."""
     enabled = gc.isenabled()
     gc.disable()

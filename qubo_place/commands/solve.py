@@ -108,7 +108,11 @@ def solve(
         seed=secrets.randbelow(2**32) if seed is None else whole_number("seed", seed, 0),
         num_threads=optional_count("num_threads", num_threads),
         budget=Budget(
-            started, started + seconds, fills=time_limit is not None, target=target, stop_early=stop_early
+            started,
+            started + seconds,
+            uses_all_time=time_limit is not None,
+            target=target,
+            stop_early=stop_early,
         ),
         incumbent=Incumbent[Found](posed.sign),
         prover=posed.prover(),

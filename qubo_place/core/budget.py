@@ -15,7 +15,7 @@ class Budget:
     ----------
     started, ends
         Readings of the clock, which leaves compilation out.
-    fills
+    uses_all_time
         Whether the time is to be used in full. Otherwise it only cuts work short.
     work
         A limit in the stage's own unit, such as sampler calls or restarts.
@@ -25,20 +25,22 @@ class Budget:
 
     started: float = field(default_factory=clock)
     ends: float = math.inf
-    fills: bool = False
+    uses_all_time: bool = False
     work: float = math.inf
     target: float | None = None
     stop_early: bool = True
     _interruption: threading.Event = field(default_factory=threading.Event)
 
-    def share(self, of_time: float, fills: bool = True) -> "Budget":
+    def share(self, of_time: float, uses_all_time: bool = True) -> "Budget":
         """Return a budget with this share of the time that is left."""
         now = clock()
-        return replace(self, ends=now + of_time * (self.ends - now), fills=self.fills and fills)
+        return replace(
+            self, ends=now + of_time * (self.ends - now), uses_all_time=self.uses_all_time and uses_all_time
+        )
 
     def with_work(self, usual: float, asked: float | None = None) -> "Budget":
         """Limit the work to what was asked for, or else to the usual unless there is time to fill."""
-        return replace(self, work=(math.inf if self.fills else usual) if asked is None else asked)
+        return replace(self, work=(math.inf if self.uses_all_time else usual) if asked is None else asked)
 
     def interrupt(self) -> None:
         """End this budget and all its shares."""

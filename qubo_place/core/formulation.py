@@ -11,10 +11,9 @@ class Formulation(PenaltyModel, Generic[P]):
     """One way to write a problem as a QUBO.
 
     A subclass's constructor takes the problem, and hands a `Model` to this one. Its ``solution`` decodes
-    a row of bits.
+    a row of bits, which are the model's variables in the order in which they were added if all are binary.
+    A solution's cost must equal the model's objective, and the problem's ``maximizing`` the model's.
     """
-
-    problem: P
 
     @classmethod
     def for_search(cls, problem: P, learns_prices: bool, inequalities: str | None) -> PenaltyModel:

@@ -59,9 +59,9 @@ class Incumbent(Generic[S]):
     details: dict[str, Any] = field(default_factory=dict)
     diagnosis: str = ""
 
-    def meets(self, cost: float | None) -> bool:
+    def is_as_good_as(self, cost: float | None) -> bool:
         return self.solution is not None and cost is not None and self.sign * (self.solution.cost - cost) <= 0
 
     @property
     def proven(self) -> bool:
-        return self.meets(self.bound)
+        return self.is_as_good_as(self.bound)

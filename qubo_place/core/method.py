@@ -12,7 +12,7 @@ P = TypeVar("P")
 class Method(MethodOptions, ABC, Generic[P]):
     """A way to solve problems of the type ``P``: frozen options as fields, and one `run`.
 
-    `solve` and `compare` take an instance, or after `register` its name with its options as keywords.
+    `solve` and `compare` take an instance, or after `register_method` its name with its options as keywords.
 
     Attributes
     ----------

@@ -8,6 +8,10 @@ from dataclasses import Field, dataclass, field, fields
 from typing import NamedTuple, Self, TypeVar, dataclass_transform
 
 T = TypeVar("T")
+_RESERVED = {
+    *("problem", "method", "seed", "seeds", "time_limit", "target", "stop_early", "num_threads", "threads"),
+    *("file", "out", "plot", "report", "save", "option", "device", "grid", "cores", "timeout", "runs"),
+}
 
 
 class Flag(NamedTuple):
@@ -47,6 +51,10 @@ class _FrozenFields:
     def __init_subclass__(cls, **settings: object) -> None:
         super().__init_subclass__(**settings)
         dataclass(frozen=True, kw_only=True, eq=False)(cls)
+        if taken := vars(cls).get("__annotations__", {}).keys() & _RESERVED:
+            raise TypeError(
+                f"{cls.__name__} cannot have an option {min(taken)!r}: the commands have one of that name."
+            )
 
 
 class Options(_FrozenFields):

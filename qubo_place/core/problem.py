@@ -37,7 +37,10 @@ class Problem(ABC, Generic[S]):
     name, title
         What ``--problem`` takes, and what a report is headed with.
     options, reads
-        The `ProblemOptions` and the kinds of input that `from_input` takes.
+        The `ProblemOptions` and the kinds of input that `from_input` takes: `Places`, `Network`, or
+        `pathlib.Path` to read the file itself.
+    maximizing
+        Whether a higher cost is better.
     table_format
         The format that a delimited file is read in.
     reading
@@ -96,11 +99,17 @@ class Problem(ABC, Generic[S]):
         return [*self.formulations, *self.methods][:1]
 
     def improve(self, start: S, deadline: float) -> S | None:
-        """Return what local search makes of a solution, or of what a formulation's ``repair`` returned."""
+        """Return what local search makes of a solution, or of what a formulation's ``repair`` returned.
+
+        ``deadline`` is a reading of ``time.perf_counter``, less the time spent on compiling.
+        """
         return start
 
     def prover(self) -> Prover[S] | None:
-        """Return what bounds the optimum during one run, if anything does."""
+        """Return what bounds the optimum during one run, if anything does.
+
+        It takes the best solution, a deadline, and whether this is the last call, and gives a bound or None.
+        """
         return None
 
     def formulate(self, method: str | None = None, **options: object) -> PenaltyModel:

@@ -17,6 +17,8 @@ _ADDED_METHODS: list[tuple[type, "type[Method]"]] = []
 
 def register_problem(problem: "type[Problem]") -> None:
     """Let `read` and every command take a subclass of `Problem` by its ``name``, with its options."""
+    if not hasattr(problem, "name"):
+        raise InputError(f"{problem.__name__} needs a class attribute name.")
     if problem.name in PROBLEMS and problem_class(problem.name).__qualname__ != problem.__qualname__:
         raise InputError(
             f"There is a problem named {problem.name!r} already. Give the class a name of its own."

@@ -50,7 +50,9 @@ class Run(Generic[S]):
     @property
     def satisfied(self) -> bool:
         """Whether there is no reason to look for a better solution."""
-        return (self.budget.stop_early and self.incumbent.proven) or self.incumbent.meets(self.budget.target)
+        return (self.budget.stop_early and self.incumbent.proven) or self.incumbent.is_as_good_as(
+            self.budget.target
+        )
 
     @property
     def over(self) -> bool:
@@ -65,7 +67,7 @@ class Run(Generic[S]):
     def offer(self, solution: S | None) -> bool:
         """Keep a solution if its cost is finite and the best so far, and say whether it was."""
         kept, better = self.incumbent, False
-        if solution is not None and math.isfinite(solution.cost) and not kept.meets(solution.cost):
+        if solution is not None and math.isfinite(solution.cost) and not kept.is_as_good_as(solution.cost):
             kept.solution, kept.found_by, better = solution, self.stage, True
             kept.improvements.append((clock() - self.budget.started, solution.cost))
         self.report()
@@ -102,7 +104,7 @@ class Run(Generic[S]):
     def report(self, share: float | None = None) -> None:
         """Tell the caller the best cost, and the share of the budget that is spent, if that is known."""
         if self.on_progress is not None:
-            share = max(share or 0, self.budget.spent(0)) if self.budget.fills else share
+            share = max(share or 0, self.budget.spent(0)) if self.budget.uses_all_time else share
             self.on_progress(None if self.best is None else self.best.cost, share)
 
     def repeats(self, usual: float, asked: float | None = None) -> Iterator[int]:

@@ -66,12 +66,17 @@ class _Search:
             problem, options.formulation, options.multipliers, options.inequalities, strategy is prices
         )
         model.on_hardware, self.start = embeds(self.sampler), model.check_multipliers(options.multipliers)
+        if model.source.maximizing != problem.maximizing:
+            raise InputError(
+                f"The model of {options.formulation!r} and its problem must agree on maximizing."
+            )
         self.caller = self._caller(backend)
+        # There is something to tune if the model has penalties or chains. A grid tunes, but does not adapt.
         self.searching = strategy is not fixed and (len(model.squares) > 0 or model.on_hardware)
         self.strategy = strategy if len(model.squares) else fixed
         self.adapts = self.searching and not isinstance(self.strategy, NeedsNoFeedback)
         self.work = model.default_work()
-        self.caller.settings, self.budget = self._settings(), self._budget()
+        self.caller.defaults, self.budget = self._defaults(), self._budget()
         run.incumbent.sampled = Sampled(backend.name, model, self.findings)
 
     def _caller(self, backend: Backend) -> SamplerCaller:
@@ -82,13 +87,13 @@ class _Search:
         kind = SamplerCaller if self.options.workers is None else SharedCaller
         return kind(self.sampler, {}, given | backend.options, clock, paid=is_paid(self.sampler))
 
-    def _settings(self) -> dict[str, object]:
+    def _defaults(self) -> dict[str, object]:
         """Return the keywords for each call that the user did not give."""
         settings: dict[str, object] = {"num_reads": self.work.reads}
         if self.run.num_threads is not None:
             settings["num_threads"] = self.run.num_threads
         # Without constraints to get wrong, one anneal as long as the time limit does best.
-        if not self.run.budget.fills or len(self.model.squares):
+        if not self.run.budget.uses_all_time or len(self.model.squares):
             settings["num_sweeps"] = (
                 self.work.sweeps if self.searching else max(self.work.sweeps, _UNSEARCHED_SWEEPS)
             )
@@ -127,16 +132,15 @@ class _Search:
 
     def run_rounds(self) -> None:
         run, budget, proposals = self.run, self.budget, self.strategy(self.model, self.start)
-        if self.adapts and self.model.on_hardware and "chain_strength" not in self.caller.options:
+        if self.adapts and self.model.on_hardware and "chain_strength" not in self.caller.overrides:
             proposals = tuning_chain_strength(proposals, self.start.chain_strength)
-        for next_seconds in search_rounds(
+        for latest, next_seconds in search_rounds(
             self.model, proposals, self.caller, run.seed, self.findings, run.deadline
         ):
-            latest = self.findings.history[-1]
             self.offer_best()
             if self.adapts and self.work.growth > 1 and not self.model.on_hardware:
-                self.caller.settings = {
-                    **self.caller.settings,
+                self.caller.defaults = {
+                    **self.caller.defaults,
                     "num_sweeps": self.work.sweeps_in(latest.number),
                 }
             run.prove()

@@ -45,7 +45,11 @@ class Restarts:
             yield self.sweeps
             self.sweeps = min(self.growth * self.sweeps, self.longest)
             self.run.report(budget.spent(self.work))
-            if self.run.over or self.work >= budget.work or (self.idle >= self.patience and not budget.fills):
+            if (
+                self.run.over
+                or self.work >= budget.work
+                or (self.idle >= self.patience and not budget.uses_all_time)
+            ):
                 return
 
 
@@ -67,7 +71,7 @@ def annealed_tracks(
     with as_input_errors():
         curve = read_cooling("auto", None, options.cooling)
     rng, span = np.random.default_rng(run.seed), curve.own_span() or span
-    fills = run.budget.fills and options.num_sweeps is None
+    fills = run.budget.uses_all_time and options.num_sweeps is None
     asked = lengths.sweeps if options.num_sweeps is None else whole_number("num_sweeps", options.num_sweeps)
     seconds_a_sweep, wrapping_up = None, 0.0
     for sweeps in Restarts(run, _FIRST_SWEEPS if fills else asked, _GROWTH, lengths.longest):

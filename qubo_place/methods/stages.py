@@ -14,9 +14,10 @@ from qubo_place.methods.polish import Polish
 from qubo_place.methods.qubo import QuboSearch
 from samplers.backends.registry import embeds
 
-# Shares of the time that is left: for a method that another follows, for one that only polish and the
-# bound follow, and for polish.
-_BEFORE_ANOTHER, _BEFORE_POLISH, _POLISH = 0.5, 0.95, 0.5
+# Shares of the time that is left.
+_BEFORE_ANOTHER = 0.5  # for a method that another follows
+_BEFORE_POLISH = 0.95  # for one that only polish and the bound follow
+_POLISH = 0.5
 
 
 class Stages(Method[Problem]):
@@ -33,7 +34,7 @@ class Stages(Method[Problem]):
         budget, incumbent = run.budget, run.incumbent
         share = _BEFORE_ANOTHER if others else _BEFORE_POLISH if first.leaves_time else 1
         try:
-            first.run(problem, replace(run, stage=name, budget=budget.share(share, fills=not others)))
+            first.run(problem, replace(run, stage=name, budget=budget.share(share, uses_all_time=not others)))
         except KeyboardInterrupt:
             budget.interrupt()
         incumbent.raw_solution = incumbent.solution

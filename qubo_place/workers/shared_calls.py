@@ -20,7 +20,7 @@ _MOST_SHARES = 64
 
 def _call(content: tuple[PenaltyModel, SamplerCaller], argument: tuple[Any, ...]) -> Call:
     (model, caller), (settings, multipliers, seed, seconds, share) = content, argument
-    return replace(caller, settings=settings, options=dict(caller.options) | share)(
+    return replace(caller, defaults=settings, overrides=dict(caller.overrides) | share)(
         model, multipliers, seed, clock() + seconds
     )
 
@@ -30,16 +30,16 @@ class SharedCaller(SamplerCaller):
 
     def attach(self, workers: Workers, model: PenaltyModel, start: Multipliers) -> None:
         """Send the model, and let each worker compile."""
-        if self.paid or "initial_states" in self.options:
+        if self.paid or "initial_states" in self.overrides:
             raise InputError("Workers cannot share out a sampler that charges for calls, nor initial states.")
-        own = SamplerCaller(self.sampler, {}, self.options, clock)
+        own = SamplerCaller(self.sampler, {}, self.overrides, clock)
         self._workers, self._payload = workers, Payload.of((model, own))
         self._ahead: Iterator[Call] | None = None
         with compiling():
             list(workers.ordered([self._job(model.complete(start), 0, 1e-3, {})] * workers.count))
 
     def _job(self, *argument: Any) -> Job:
-        return Job(_call, self._payload, ({**self.settings, "num_threads": self._workers.cores}, *argument))
+        return Job(_call, self._payload, ({**self.defaults, "num_threads": self._workers.cores}, *argument))
 
     def foresee(self, rounds: Iterable[tuple[Multipliers, int]]) -> None:
         """Take the multipliers and seeds of all rounds, and sample whole rounds side by side."""
@@ -53,7 +53,7 @@ class SharedCaller(SamplerCaller):
             return next(self._ahead)
         began, reads = (
             clock(),
-            {**self.settings, **self.options}["num_reads"] if self.takes("num_reads") else 0,
+            {**self.defaults, **self.overrides}["num_reads"] if self.takes("num_reads") else 0,
         )
         shares = self._workers.count if deadline < math.inf else _MOST_SHARES
         size = GROUP * math.ceil(reads / shares / GROUP) or 1

@@ -149,7 +149,7 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
             One row a read, in read order. ``info`` has neal's entries, and ``seed``,
             ``num_sweeps`` and ``stopped_by``.
         """
-        began, started = time.perf_counter_ns(), clock()
+        began_ns, started = time.perf_counter_ns(), clock()
         self.remove_unknown_kwargs(**kwargs)
         graph = read_graph(bqm)
         seed = arguments.read_seed(seed)
@@ -176,8 +176,8 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
             None
             if open_ended and time_limit is not None
             else arguments.read_length(own_length, num_sweeps, hold),
-            hold,
-            started,
+            sweeps_per_temperature=hold,
+            started=started,
             deadline=arguments.read_deadline(started, time_limit),
             target=arguments.read_target(target_energy),
             stop=arguments.read_stopping_rules(stop),
@@ -188,14 +188,14 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
 
         if keep_best is None:
             keep_best = bool(time_limit is not None or target_energy is not None or plan.stop)
-        coupled = plan.watched or plan.target is not None
+        watched = plan.watched or plan.target is not None
         threads = thread_count(num_threads)
         settings = Settings(
             acceptance_rule(proposal_acceptance_criteria).code,
             order,
-            keep_best or coupled,
-            keep_best,
-            threads,
+            track=keep_best or watched,
+            keep_best=keep_best,
+            threads=threads,
         )
         packed = pack(graph, math.inf if descend else float(span.betas.max()))
         kind = _batch_class(device)
@@ -203,7 +203,7 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
             num_reads = 1
         if num_reads is None and (plan.num_temperatures is None or plan.watched):
             num_reads = kind.usual_size(packed, settings)
-        if num_reads is not None and (coupled or plan.num_temperatures is None):
+        if num_reads is not None and (watched or plan.num_temperatures is None):
             batch_size = num_reads
         else:
             batch_size = kind.batch_size(packed, settings, hold * (plan.num_temperatures or 1))
@@ -222,7 +222,7 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
         }
         if trace:
             info["trace"] = outcome.trace
-        return to_sampleset(bqm, graph, batches, info, (began, prepared))
+        return to_sampleset(bqm, graph, batches, info, (began_ns, prepared))
 
 
 _KEYWORDS = keywords(MetropolisSampler.sample)

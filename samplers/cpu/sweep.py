@@ -1,4 +1,8 @@
-"""The sweep: one trial for each variable, in every lane of a block at once."""
+"""The sweep: one trial for each variable, in every lane of a block at once.
+
+A set bit is stored as -1, a mask of all ones, and a clear one as 0. ``width`` is a `Mode`: the lane count
+and option bits that are compiled in.
+"""
 
 from typing import Any, NamedTuple
 
@@ -48,12 +52,12 @@ class Lanes(NamedTuple):
     energies: np.ndarray  # [block, lane] in the packed model's units; current only if tracked
     best_energies: np.ndarray  # [block, lane]
     best_bits: np.ndarray  # [block, variable, lane], or empty where best states are not kept
-    heat: np.ndarray  # [block, lane] each lane's factor on beta
+    heat: np.ndarray  # [block, lane] each lane's factor on beta, so more is colder
     chosen: np.ndarray  # [block, 2, lane] scratch for ALL_AT_ONCE: a variable and its priority
 
 
 @inline
-def _flip_costs(layout: Any, block: int, variable: int, width: Register) -> Register:
+def _bits_and_flip_costs(layout: Any, block: int, variable: int, width: Register) -> Register:
     bits = load(layout.bits, (block * layout.bits.shape[1] + variable) * lane_count(width), width)
     fields = read_fields(layout, block, variable, width)
     return bits, where(bits < fill(0, bits), fill(0, fields) - fields, fields)
@@ -83,7 +87,7 @@ def _flip(
 
 
 @inline
-def _book(lanes: Lanes, block: int, change: Register, width: Register) -> None:
+def _add_energy(lanes: Lanes, block: int, change: Register, width: Register) -> None:
     if mode_flags(width) & TRACK:
         first = block * lane_count(width)
         store(lanes.energies, first, load(lanes.energies, first, width) + convert(change, lanes.energies))
@@ -108,9 +112,11 @@ def _flip_nominees(layout: Any, lanes: Lanes, block: int, width: Register) -> in
         if lanes.chosen[block, 1, lane]:
             lanes.chosen[block, 1, lane] = 0
             variable = lanes.chosen[block, 0, lane]
-            bits, costs = _flip_costs(layout, block, variable, width)
+            bits, costs = _bits_and_flip_costs(layout, block, variable, width)
             flips = from_mask(np.uint64(1) << np.uint64(lane), width)
-            _book(lanes, block, _flip(layout, lanes, block, variable, bits, costs, flips, width)[1], width)
+            _add_energy(
+                lanes, block, _flip(layout, lanes, block, variable, bits, costs, flips, width)[1], width
+            )
             taken += 1
     return taken
 
@@ -158,7 +164,7 @@ def sweep(
         variable = step
         if mode_flags(width) & RANDOM_ORDER:
             variable = random_below(random_bits(key, SIDE_DRAWS + counter), size)
-        bits, costs = _flip_costs(layout, block, variable, width)
+        bits, costs = _bits_and_flip_costs(layout, block, variable, width)
         flips = convert(costs, limits) <= limits
         if mode_flags(width) & ALL_AT_ONCE:
             _nominate(lanes, block, variable, to_mask(flips) & live, random_bits(key, SIDE_DRAWS + counter))
@@ -169,11 +175,11 @@ def sweep(
             if element_bytes(costs) == 1:
                 unbooked = unbooked + convert(change, unbooked)
             else:
-                _book(lanes, block, change, width)
+                _add_energy(lanes, block, change, width)
         if step % _CHANGES_PER_INT16 == 0:
-            _book(lanes, block, unbooked, width)
+            _add_energy(lanes, block, unbooked, width)
             unbooked = fill(0, unbooked)
-    _book(lanes, block, unbooked, width)
+    _add_energy(lanes, block, unbooked, width)
     if mode_flags(width) & ALL_AT_ONCE:
         taken = _flip_nominees(layout, lanes, block, width)
     if mode_flags(width) & TRACK:
@@ -208,9 +214,9 @@ def move_to(layout: Any, lanes: Lanes, blocks: tuple[int, int], targets: np.ndar
     size = layout.bits.shape[1]
     for block in range(blocks[0], blocks[1]):
         for variable in range(size):
-            bits, costs = _flip_costs(layout, block, variable, width)
+            bits, costs = _bits_and_flip_costs(layout, block, variable, width)
             target = load(targets, (block * size + variable) * lane_count(width), width)
-            _book(
+            _add_energy(
                 lanes,
                 block,
                 _flip(layout, lanes, block, variable, bits, costs, bits != target, width)[1],

@@ -64,7 +64,9 @@ class AssignmentModel(Formulation[KMedianInstance]):
         cls, problem: KMedianInstance, learns_prices: bool, inequalities: str | None
     ) -> PenaltyModel:
         if problem.capacities is None and inequalities is not None:
-            return super().for_search(problem, learns_prices, inequalities)
+            raise InputError(
+                "inequalities applies only under capacities. No other row here needs an encoding."
+            )
         return cls(problem, prune=True, inequalities=inequalities or ("prices" if learns_prices else "slack"))
 
     @staticmethod

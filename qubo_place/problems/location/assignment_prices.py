@@ -137,9 +137,8 @@ class AssignmentPrices:
             "k_count": counting.weight_factor * count_weight,
             "cover": self.cover_over_onehot * onehot * scale,
         }
-        if len(
-            self.problem.open_sites
-        ):  # its penalty is linear in each bit, so a high weight stiffens nothing
+        if len(self.problem.open_sites):
+            # Its penalty is linear in each bit, so a high weight stiffens nothing.
             weights["already_open"] = _ALREADY_OPEN_MARGIN * (
                 (1 + abs(counting.price_shift)) * site_scale + weights["k_count"]
             )

@@ -243,7 +243,7 @@ def anneal_loaded(
     )
     if assignment is not None:
         best = first, np.argsort(first)[np.searchsorted(np.sort(first), np.searchsorted(sites, assignment))]
-    tracks = 1 if polishing else max(2, run.threads) if run.budget.fills else _TRACKS
+    tracks = 1 if polishing else max(2, run.threads) if run.budget.uses_all_time else _TRACKS
     restarts = Restarts(run, _FIRST_SWEEPS, _GROWTH, _MOST_SWEEPS, patience=_PATIENCE, most_work=_MOST_MOVES)
     for sweeps in restarts:
         starts = [best, *(shaken(best[0]) if rng.random() < 0.7 else best for _ in range(tracks - 1))]

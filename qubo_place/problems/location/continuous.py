@@ -65,7 +65,7 @@ class Continuous(ContinuousOptions, Method[KMedianInstance]):
             )
         tracks = int(np.clip(_PAIRS_IN_ALL / (pairs * _STEPS_A_SITE * k), 2, _TRACKS))
         num_steps, cycles = optional_count("num_steps", self.num_steps), whole_number("cycles", self.cycles)
-        if num_steps is None and not run.budget.fills:
+        if num_steps is None and not run.budget.uses_all_time:
             num_steps = int(min(_STEPS_A_SITE * k, _PAIRS_IN_ALL / pairs / tracks))
         power = 0.5 if space.metric.norm == 2 and space.metric.finish != SQUARED else 1.0
         low, high = space.clients.min(axis=0), space.clients.max(axis=0)
@@ -88,7 +88,7 @@ class Continuous(ContinuousOptions, Method[KMedianInstance]):
                 num_steps=num_steps,
                 contraction=0.05,
                 cooling=Reheat(Geometric(), cycles),
-                time_limit=max(run.budget.seconds_left, 1e-3) if run.budget.fills else None,
+                time_limit=max(run.budget.seconds_left, 1e-3) if run.budget.uses_all_time else None,
                 seed=run.seed,
                 num_threads=run.threads,
             )

@@ -12,7 +12,7 @@ from qubo_place.core.problem import Formulations, Methods, by_name
 from qubo_place.distances.paths import as_places
 from qubo_place.distances.spaces import space_of
 from qubo_place.problems.location import KMedianOptions, rules, sources
-from qubo_place.problems.location.anneal import Anneal, LagrangianProver, polish
+from qubo_place.problems.location.anneal import Anneal, polish
 from qubo_place.problems.location.assignment import AssignmentModel
 from qubo_place.problems.location.baselines import Exhaustive, Guessing, KMeans
 from qubo_place.problems.location.compact import CompactModel
@@ -20,6 +20,7 @@ from qubo_place.problems.location.continuous import Continuous
 from qubo_place.problems.location.instance import KMedianInstance, Placement
 from qubo_place.problems.location.milp import Milp
 from qubo_place.problems.location.presenter import PlacementPresenter
+from qubo_place.problems.location.prover import LagrangianProver
 
 if TYPE_CHECKING:
     import networkx as nx

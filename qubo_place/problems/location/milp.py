@@ -118,7 +118,7 @@ class _Program:
                     bounds=Bounds(np.append(np.zeros(count), np.isin(sites, problem.open_sites)), 1),
                     constraints=self.rows,
                     options={"mip_rel_gap": 0}
-                    | ({"time_limit": max(left, 1e-3)} if run.budget.fills else {}),
+                    | ({"time_limit": max(left, 1e-3)} if run.budget.uses_all_time else {}),
                     patience=max(left, 0) + 0.15,  # its presolve does not watch the clock
                 )
             except TimeoutError:

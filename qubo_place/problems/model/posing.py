@@ -1,6 +1,6 @@
 """From whatever a user hands over to a problem."""
 
-from typing import TypeAlias
+from typing import Protocol, TypeAlias
 
 import dimod
 from typing_extensions import TypeVar
@@ -14,9 +14,16 @@ from qubo_place.core.problem import Problem
 from qubo_place.problems.model import ModelOptions
 from qubo_place.problems.model.problem import ModelProblem
 
+
+class DimodModel(Protocol):
+    """A CQM or a BQM. A checker takes dimod's own classes for any type at all, which would hide `Found`."""
+
+    def to_file(self) -> object: ...
+
+
 #: The type of a problem's solutions. A model's are `Values`.
 Found = TypeVar("Found", bound=Solution, default=Values)
-Solvable: TypeAlias = Problem[Found] | Model | dimod.ConstrainedQuadraticModel | dimod.BinaryQuadraticModel
+Solvable: TypeAlias = Problem[Found] | Model | DimodModel
 
 
 def dimod_seconds(source: object) -> float:

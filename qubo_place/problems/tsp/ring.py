@@ -153,7 +153,7 @@ class Ring(RingOptions, Method[TSPInstance]):
             try:
                 for stage, (count, rate, width) in enumerate(schedule):
                     if (
-                        run.budget.fills and done
+                        run.budget.uses_all_time and done
                     ):  # a ring that would end late takes fewer steps at each stage
                         affordable = (
                             (run.budget.seconds_left) / (len(schedule) - stage + 2) * done / (clock() - began)

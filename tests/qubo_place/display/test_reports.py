@@ -23,6 +23,6 @@ def test_every_problem_is_reported_saved_exported_and_decoded(problem, tmp_path)
         result.save(tmp_path / f"out{suffix}")
     for suffix in problem.presenter.writers():
         assert problem.read_solution(tmp_path / f"out{suffix}").cost == result.cost
-    assert problem.restore(result.to_dict()["solution"]).cost == result.cost
+    assert problem.presenter.from_data(result.to_dict()["solution"]).cost == result.cost
     qp.export(result, tmp_path / "model.bqm")
     assert qp.decode(problem, result.sampleset, tmp_path / "model.bqm").sampled_cost == result.sampled_cost

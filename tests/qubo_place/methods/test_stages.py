@@ -1,10 +1,15 @@
 """Options reach the stages that declare them, and wrong arguments raise the promised error."""
 
+from dataclasses import dataclass
+from pathlib import Path
+from types import MappingProxyType
+
 import numpy as np
 import pytest
 
 import qubo_place as qp
 from qubo_place.cli import main
+from qubo_place.core.registry import PROBLEMS
 from tests.paths import ROOT
 
 POINTS = np.random.default_rng(0).random((13, 2))
@@ -100,3 +105,54 @@ def test_a_plug_ins_options_are_flags(monkeypatch, capsys):
 def test_a_wrong_argument_is_an_input_error(call):
     with pytest.raises(qp.InputError):
         call()
+
+
+@dataclass(frozen=True)
+class Choice:
+    chosen: list
+    cost: float
+
+
+class Choosing(qp.Formulation):
+    def __init__(self, problem):
+        self.values, model = problem.values, qp.Model()
+        model.maximize(self.values @ model.binary("x", len(self.values)))
+        super().__init__(model)
+
+    def solution(self, bits):
+        return Choice(np.flatnonzero(bits).tolist(), float(self.values @ bits))
+
+
+class Gains(qp.Problem):
+    name, reads, formulations, maximizing = "gains", (Path,), MappingProxyType({"qubo": Choosing}), True
+
+    def __init__(self, values):
+        self.values = values
+
+    @classmethod
+    def from_input(cls, found, options):
+        return cls(np.loadtxt(found))
+
+    def describe(self):
+        return "gains"
+
+    def defining_data(self):
+        return [self.values]
+
+    def random_costs(self, count, rng):
+        return rng.integers(0, 2, (count, len(self.values))) @ self.values
+
+
+def test_a_problem_with_its_own_file_and_solutions(tmp_path, monkeypatch):
+    monkeypatch.setitem(PROBLEMS, "gains", Gains)
+    (tmp_path / "gains.txt").write_text("3 -1 4")
+    problem = qp.read(tmp_path / "gains.txt", problem="gains")
+    assert qp.solve(problem, seed=0).to_dict()["solution"] == {"chosen": [0, 2]}
+    problem.maximizing = False
+    with pytest.raises(qp.InputError, match="agree on maximizing"):
+        qp.solve(problem)
+
+
+def test_an_option_cannot_take_a_commands_name():
+    with pytest.raises(TypeError, match="'target'"):
+        type("Aiming", (qp.Method,), {"__annotations__": {"target": float}})

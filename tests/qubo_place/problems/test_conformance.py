@@ -81,7 +81,9 @@ def test_every_method_repeats_and_gives_an_honest_account(name, problem, optimum
 def test_every_method_stops_on_a_target_and_keeps_its_best_on_ctrl_c(name, problem):
     for method in method_names(problem):
         cost = qp.solve(problem, method, seed=1, polish=method == "auto").raw_cost
-        if method != "continuous":  # it is one anneal, stretched to the limit
+        if (
+            method != "continuous" and problem.formulate().families
+        ):  # else one anneal is stretched to the limit
             assert (
                 problem.sign * qp.solve(problem, method, seed=1, target=cost, time_limit=1e3).cost
                 <= problem.sign * cost

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 import qubo_place as qp
-from qubo_place.problems.location import annealing
+from qubo_place.problems.location import median_search
 from qubo_place.problems.location.bound import Bound
 from tests.oracles import capacitated_optimum, great_circle, k_median_optimum, ruled_optimum
 
@@ -168,8 +168,8 @@ def test_anneal_agrees_with_enumeration_and_the_threads_make_no_difference():
 def test_a_large_problem_goes_through_a_coarse_one_and_selections_of_sites(monkeypatch):
     points = np.random.default_rng(0).uniform(0, 1, (3000, 2))
     problem = qp.KMedian.from_points(points, 2, weights=1 + points[:, 0])
-    monkeypatch.setattr(annealing, "_MOST_LISTED", 500_000)
-    monkeypatch.setattr(annealing, "_VISITS_A_CLIENT", 1)
+    monkeypatch.setattr(median_search, "_MOST_LISTED", 500_000)
+    monkeypatch.setattr(median_search, "_VISITS_A_CLIENT", 1)
     result = qp.solve(problem, seed=0)
     assert result.method == "anneal"
     assert 0.95 * result.cost < result.lower_bound <= result.cost <= qp.solve(problem, "kmeans", seed=0).cost

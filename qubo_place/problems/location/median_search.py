@@ -1,4 +1,4 @@
-"""``anneal``: annealing over the medians themselves, in rounds that the Lagrangian prices guide.
+"""Annealing over the medians themselves, in rounds that the Lagrangian prices guide.
 
 A round anneals a few tracks over the most promising sites, crosses them with the best solution, and
 descends over all sites. Only pairs near that solution are ever listed, and never the whole matrix.
@@ -229,7 +229,7 @@ def search_medians(
     """
     search, offered = _begin(instance, run, solution, work), math.inf
     search.most_listed = min(max(work / 50, _LEAST_LISTED), _MOST_LISTED)
-    if run.budget.fills:
+    if run.budget.uses_all_time:
         work = _VISITS_A_SECOND * run.budget.seconds_left
 
     def offer() -> None:
@@ -242,7 +242,7 @@ def search_medians(
     offer()
     search.settle(run.deadline)
     offer()
-    tracks = max(2, run.threads) if run.budget.fills else _TRACKS
+    tracks = max(2, run.threads) if run.budget.uses_all_time else _TRACKS
     restarts = Restarts(run, _FIRST_SWEEPS, _GROWTH, _MOST_SWEEPS, patience=_PATIENCE, most_work=work)
     for sweeps in () if run.over else restarts:
         with run.timing("bounding"):
