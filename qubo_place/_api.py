@@ -5,6 +5,7 @@ from penalties.encoding.penalty_model import PenaltyModel, Values
 from penalties.modelling.model import Model
 from qubo_place.commands.comparing.compare import compare
 from qubo_place.commands.comparing.comparison import Comparison
+from qubo_place.commands.cqm_sampler import CQMSampler
 from qubo_place.commands.export import decode, export
 from qubo_place.commands.read import read
 from qubo_place.commands.result import Result
@@ -66,6 +67,7 @@ __all__ = [
     "QAP",
     "TSP",
     "AartsKorst",
+    "CQMSampler",
     "Coloring",
     "Comparison",
     "Constant",

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from penalties.encoding.big_m import switched, tightened
 from penalties.encoding.bits import Bits
 from penalties.encoding.encodings import encode_rows, merge_opposites, with_excess, without_products
-from penalties.encoding.presolve import switched, tightened
-from penalties.encoding.rows import OPEN, Check, Squares, written_rounding
-from penalties.modelling.expressions import Constraint
-from penalties.modelling.model import INEQUALITY_ENCODINGS, Family, Model, one_of
+from penalties.encoding.pins import Pins
+from penalties.encoding.rows import OPEN, Check, Squares
+from penalties.modelling.model import INEQUALITY_ENCODINGS, Family, Model, Variables, one_of
 from penalties.modelling.polynomials import Polynomials
+from penalties.presolve.reductions import narrowed_variables
+from penalties.presolve.rounding import allowance, bound_sizes
 
 
 @dataclass(frozen=True)
@@ -50,15 +52,18 @@ class Compiled:
     objective: Polynomials
     squares: dict[str, Squares]
     inequalities: str | None  # their encoding, if any row needed one
-    presolved: bool  # whether presolve changed any row
+    presolved: bool  # whether presolve changed any bound or row
     runs: list[tuple[str, np.ndarray, np.ndarray]]  # of bits: their purpose, and each one's owner and place
 
 
 def compile_model(model: Model, inequalities: str = "slack", presolve: bool = False) -> Compiled:
     """Encode a model. ``inequalities`` serves the families that name no encoding of their own."""
     one_of("inequalities", inequalities, INEQUALITY_ENCODINGS)
-    bits = Bits()
-    values, checks = _spell_variables(model, bits)
+    _refuse_what_has_no_bits(model)
+    # An unbalanced penalty is negative inside its bound, and would pay for breaking a row split off it.
+    unbalanced = "unbalanced" in (inequalities, *(family.encoding for family in model.families.values()))
+    bits, narrowed = Bits(), narrowed_variables(model) if presolve and not unbalanced else {}
+    values, pins, checks = _spell_variables(model, narrowed, bits)
     plain = (
         len(values.row) == model.size == bits.size
         and (values.coefficient == 1).all()
@@ -77,18 +82,18 @@ def compile_model(model: Model, inequalities: str = "slack", presolve: bool = Fa
         if name in checks:
             raise ValueError(f"The family name {name!r} is taken by an integer's encoding.")
         stated = family.constraint
-        check = Check(over_bits(stated.expression.rows), stated.low, stated.high, _allowance(stated, largest))
+        rows, bounds = stated.expression.rows, (stated.low, stated.high)
+        check = Check(over_bits(rows), *bounds, allowance(rows, bound_sizes(rows, *bounds), largest))
         if family.soft is None:
             checks[name] = check
         else:
             soft.append(Soft(check, family.soft, family.squared))
             extra, squares[name] = _encode_soft(soft[-1], family, inequalities, bits, name)
             objective = (objective + extra).over_bits()
-    presolved = mixed = False
+    presolved, mixed = bool(narrowed), False
     for name, check in merge_opposites(checks).items():
-        linear, definitions = without_products(check, bits, name)
+        linear, definitions = without_products(pins.applied(check), bits, name)
         encoding = (name in model.families and model.families[name].encoding) or inequalities
-        # An unbalanced penalty is negative inside its bound, and would pay for breaking a row split off it.
         if presolve and encoding != "unbalanced" and (tight := tightened(linear)) is not None:
             linear, presolved = tight, True
         parts, before = [definitions], bits.size
@@ -108,7 +113,7 @@ def compile_model(model: Model, inequalities: str = "slack", presolve: bool = Fa
         cost,
         soft,
         checks,
-        objective,
+        pins.substituted(objective),
         squares,
         used if inexact else None,
         presolved or mixed,
@@ -116,42 +121,32 @@ def compile_model(model: Model, inequalities: str = "slack", presolve: bool = Fa
     )
 
 
-def cost_of_values(model: Model, column: np.ndarray) -> float:
-    """Price ``column[variable, 1]`` in the model's sense, or as infinity if it breaks a bound or a row."""
-    cost = float(model.objective.rows(column)[0, 0])
+def _refuse_what_has_no_bits(model: Model) -> None:
     for block in model.variables.values():
-        own = column[block.indices, 0]
-        if not ((block.low <= own) & (own <= block.high) & ((own - block.low) % block.step == 0)).all():
-            return np.inf
-    for family in model.families.values():
-        stated = family.constraint
-        check = Check(
-            stated.expression.rows, stated.low, stated.high, _allowance(stated, np.abs(column[:, 0]))
-        )
-        if family.soft is not None:
-            cost += (-1 if model.maximizing else 1) * float(
-                Soft(check, family.soft, family.squared).cost(column)[0]
+        if len(block.low) and not block.step:
+            raise ValueError(
+                f"Variable {model.name_of(block.start)} is continuous, and a QUBO has no such thing. Make it "
+                "an integer, in a unit that is fine enough, or use the method 'hybrid'."
             )
-        elif check.violated(column).any():
-            return np.inf
-    return cost
+        if (endless := np.isinf(block.high - block.low)).any():
+            raise ValueError(
+                f"Integer variable {model.name_of(block.start + int(endless.argmax()))} is unbounded, and a "
+                "QUBO needs a bit for each of its binary digits. Give it bounds, or use the method 'hybrid'."
+            )
 
 
-def _allowance(constraint: Constraint, largest: np.ndarray) -> np.ndarray:
-    """Return what each row may miss by because its numbers were rounded, and dimod would accept too."""
-    rows = constraint.expression.rows
-    halves, factors = written_rounding(rows.coefficient), np.append(largest, 1)  # NONE indexes the 1
-    bound = np.abs(
-        np.where(np.isfinite(constraint.high), constraint.high, constraint.low.clip(-1e300)) - rows.constant
-    )
-    rounded = rows.sum_by_row(halves * factors[rows.first] * factors[rows.second]) + written_rounding(bound)
-    return np.minimum(rounded, 1e-8 + 1e-6 * bound)
-
-
-def _spell_variables(model: Model, bits: Bits) -> tuple[Polynomials, dict[str, Check]]:
-    values, checks = [], {}
-    for name, block in model.variables.items():
-        highest = np.floor((block.high - block.low) / block.step)
+def _spell_variables(
+    model: Model, narrowed: dict[str, Variables], bits: Bits
+) -> tuple[Polynomials, Pins, dict[str, Check]]:
+    values, pins, checks = [], Pins(), {}
+    for name, stated in model.variables.items():
+        block = narrowed.get(name, stated)
+        pinned = (
+            (stated.high - stated.low == block.step)
+            & (block.low == block.high)
+            & (block.encoding == "binary")
+        )
+        highest = np.floor((block.high - block.low) / block.step) + pinned
         if block.encoding == "binary":
             counts = bits.integers(name, highest)
         elif block.encoding == "one-hot":
@@ -162,8 +157,9 @@ def _spell_variables(model: Model, bits: Bits) -> tuple[Polynomials, dict[str, C
             checks[f"{name}_domain_wall"] = Check.exact(
                 rises.over_bits(), np.full(len(rises), -np.inf), np.zeros(len(rises))
             )
-        values.append(counts.scaled(block.step).shifted(block.low))
-    return Polynomials.stack(values), checks
+        pins.add(counts.first[pinned[counts.row]], (block.low > stated.low)[pinned])
+        values.append(counts.scaled(block.step).shifted(np.where(pinned, stated.low, block.low)))
+    return Polynomials.stack(values), pins, checks
 
 
 def _encode_soft(

@@ -7,8 +7,9 @@ from math import lcm
 import numpy as np
 
 from penalties.encoding.bits import Bits
-from penalties.encoding.rows import EQUAL, OPEN, PAIRED, TOLERANCE, Check, Squares
+from penalties.encoding.rows import EQUAL, OPEN, PAIRED, Check, Squares
 from penalties.modelling.polynomials import NONE, Polynomials
+from penalties.presolve.rounding import TOLERANCE
 
 _LARGEST_DENOMINATOR = 10**6
 # The slack of a row that has no common unit moves in steps of this share of the row's range.

@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import dimod
@@ -62,6 +63,18 @@ class Values(Mapping[Hashable, Any]):
     by_name: dict[Hashable, Any]
     cost: float
 
+    @classmethod
+    def of(cls, model: Model, x: np.ndarray, cost: float) -> "Values":
+        """Name a value for each of a model's variables."""
+        parts = [
+            (block, x[block.indices].astype(np.int64 if block.step else np.float64))
+            for block in model.variables.values()
+        ]
+        if model.labels is None:
+            return cls({block.name: own.reshape(block.shape)[()] for block, own in parts}, cost)
+        flat = chain.from_iterable(own.tolist() for _, own in parts)
+        return cls(dict(zip(model.labels, flat, strict=True)) | model.constants, cost)
+
     def __getitem__(self, name: Hashable) -> Any:
         return self.by_name[name]
 
@@ -113,19 +126,12 @@ class PenaltyModel:
 
     def impossible_rows(self) -> list[str]:
         """Name the hard rows that no values within the variables' bounds can meet."""
-        found = []
-        for name, family in self.source.families.items():
-            labels, shape = family.constraint.labels, family.constraint.expression.shape
-            for row in (
-                np.flatnonzero(self.compiled.checks[name].impossible()).tolist()
-                if family.soft is None
-                else ()
-            ):
-                index = list(map(int, np.unravel_index(row, shape)))
-                found.append(
-                    f"{name}{index or ''}" if labels is None or labels[row] is None else str(labels[row])
-                )
-        return found
+        return [
+            str(family.row_name(name, row))
+            for name, family in self.source.families.items()
+            if family.soft is None
+            for row in np.flatnonzero(self.compiled.checks[name].impossible()).tolist()
+        ]
 
     @property
     def families(self) -> list[str]:
@@ -343,17 +349,7 @@ class PenaltyModel:
             float(self.source.objective.rows(values[:, None].astype(np.float64))[0, 0])
             + self.compiled.sign * soft
         )
-        if self.source.labels is not None:
-            return Values(
-                dict(zip(self.source.labels, values.tolist(), strict=True)) | self.source.constants, cost
-            )
-        return Values(
-            {
-                name: values[block.indices].reshape(block.shape)[()]
-                for name, block in self.source.variables.items()
-            },
-            cost,
-        )
+        return Values.of(self.source, values, cost)
 
     def repair(self, bits: np.ndarray) -> object:
         """Return what local search can start from, given a sample that need not be feasible; or None."""

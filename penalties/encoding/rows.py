@@ -7,10 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from penalties.modelling.polynomials import Polynomials
-
-# Sums of float64 numbers are off by at most this share of their terms' size.
-TOLERANCE = 2.0**-46
-_EPSILON = 2.0**-52
+from penalties.presolve.rounding import EPSILON, TOLERANCE
 
 # With g a row's value, its penalty is g**2 if EQUAL, g (g + 1) / 2 if PAIRED, and g**2 if OPEN.
 #
@@ -19,23 +16,6 @@ _EPSILON = 2.0**-52
 #         forbidden pair and the definition of a product, all without slack.
 # OPEN    holds at g <= 0. No quadratic is zero on all of that, so it needs a price, and is not exact.
 EQUAL, PAIRED, OPEN = range(3)
-
-
-def written_rounding(numbers: np.ndarray) -> np.ndarray:
-    """Return half a unit in the last digit of those that a file plainly rounded, as 0.333333333333.
-
-    Those have 9 to 15 digits, 5 or more of them decimals. Shorter numbers are meant as they stand.
-    """
-    halves, sizes = np.zeros(len(numbers)), np.abs(numbers)
-    pending = np.flatnonzero((sizes != np.rint(sizes)) & (sizes > 1e-100))
-    leading = np.floor(np.log10(sizes[pending]))
-    for digits in range(8, 16):
-        scale = 10.0 ** (digits - 1 - leading)
-        scaled = sizes[pending] * scale
-        ends = np.abs(scaled - np.rint(scaled)) <= 2 * _EPSILON * scaled
-        halves[pending[ends]] = np.where((digits > 8) & (scale >= 1e5), 0.5 / scale, 0)[ends]
-        pending, leading = pending[~ends], leading[~ends]
-    return halves
 
 
 @dataclass(frozen=True)
@@ -67,7 +47,7 @@ class Check:
         fractions = rows.sum_by_row(rows.coefficient != np.rint(rows.coefficient))
         fractions += sum(side != np.rint(side) for side in (rows.constant, self.low, self.high))
         steps = 4 + np.bincount(rows.row, minlength=len(rows))
-        return np.where(fractions, np.minimum(steps * _EPSILON, TOLERANCE), _EPSILON / 2)
+        return np.where(fractions, np.minimum(steps * EPSILON, TOLERANCE), EPSILON / 2)
 
     @cached_property
     def tolerance(self) -> np.ndarray:
@@ -86,7 +66,7 @@ class Check:
         """Say for ``bits[bit, sample]`` which ``[row, sample]`` do not hold."""
         values = self.rows(bits)
         missed = (values > self.high[:, None]) | (values < self.low[:, None])
-        if (self._rounding == _EPSILON / 2).all() and self.tolerance.max(initial=0) < 1:
+        if (self._rounding == EPSILON / 2).all() and self.tolerance.max(initial=0) < 1:
             return missed
         misses = np.maximum(values - self.high[:, None], self.low[:, None] - values)
         if (missed & (misses <= self.tolerance[:, None])).any():

@@ -19,6 +19,8 @@ INTEGER_ENCODINGS = ("binary", "one-hot", "domain-wall")
 INEQUALITY_ENCODINGS = ("slack", "prices", "mixed", "unbalanced")
 # Whole numbers stay exact in a float64, with room to add them up.
 LARGEST_INTEGER = 2**40
+# From here on a bound is infinite, as in solvers' files.
+_ENDLESS = 1e20
 
 
 def one_of(name: str, value: object, choices: Iterable[object]) -> None:
@@ -27,9 +29,17 @@ def one_of(name: str, value: object, choices: Iterable[object]) -> None:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, got {value!r}.")
 
 
+def _element(name: str, axes: tuple[Axis, ...], index: tuple[int, ...]) -> str:
+    labels = [at if axis.labels is None else axis.labels[at] for axis, at in zip(axes, index, strict=True)]
+    return f"{name}[{', '.join(map(str, labels))}]" if index else name
+
+
 @dataclass(frozen=True)
 class Variables:
-    """An array of variables, each of which takes the values ``low, low + step, ..., high``."""
+    """An array of variables, each of which takes the values ``low, low + step, ..., high``.
+
+    A step of 0 makes them continuous.
+    """
 
     name: str
     shape: tuple[int, ...]
@@ -42,10 +52,7 @@ class Variables:
 
     def element(self, index: tuple[int, ...]) -> str:
         """Name one variable, by the labels of the data that its axes have met."""
-        labels = [
-            at if axis.labels is None else axis.labels[at] for axis, at in zip(self.axes, index, strict=True)
-        ]
-        return f"{self.name}[{', '.join(map(str, labels))}]" if index else self.name
+        return _element(self.name, self.axes, index)
 
     @property
     def indices(self) -> np.ndarray:
@@ -61,9 +68,16 @@ class Family:
     soft: np.ndarray | None = None
     squared: bool = False
 
+    def row_name(self, name: str, row: int) -> Hashable:
+        """Return a row's own label, or else the family's name with the labels of the row's place."""
+        labels, rows = self.constraint.labels, self.constraint.expression
+        if labels is not None and labels[row] is not None:
+            return labels[row]
+        return _element(name, rows.axes, tuple(map(int, np.unravel_index(row, rows.shape))))
+
 
 class Model:
-    """A model on arrays of binary and bounded integer variables.
+    """A model on arrays of binary, bounded integer and continuous variables.
 
     Examples
     --------
@@ -108,27 +122,58 @@ class Model:
         whole number too: only ``low``, ``low + step`` and so on are taken.
         """
         one_of("encoding", encoding, INTEGER_ENCODINGS)
-        if name in self.variables:
-            raise ValueError(f"The model already has variables named {name!r}.")
         if not isinstance(step, Real) or not float(step) >= 1 or float(step) % 1:
             raise ValueError(
                 f"The step of {name!r} must be a whole number from 1, got {step!r}. For finer steps, count "
-                "them with an integer, and multiply that by the step."
+                "them with an integer and multiply, or use continuous variables."
             )
-        shape = np.broadcast_shapes(shape)
-        indices = np.arange(self.size, self.size + math.prod(shape))
-        variables = Expression(self, shape, Polynomials.variables(indices), notation.symbol(name))
+        variables = self._next_variables(name, shape)
         low = np.ceil(variables.numbers_for(low, f"The lower bound of {name!r}"))
         high = np.floor(variables.numbers_for(high, f"The upper bound of {name!r}"))
         if not ((low >= -LARGEST_INTEGER) & (low <= high) & (high <= LARGEST_INTEGER)).all():
             raise ValueError(
                 f"The bounds of {name!r} must have a whole number between them, and be within 2**40 of zero."
             )
-        self.variables[name] = Variables(
-            name, shape, self.size, low, high, encoding, int(step), variables.axes
+        return self._added(name, variables, low, high, encoding, int(step))
+
+    def continuous(
+        self, name: str, shape: int | tuple[int, ...] = (), *, low: ArrayLike = 0, high: ArrayLike = math.inf
+    ) -> Expression:
+        """Add an array of real numbers from ``low`` to ``high``, which may be arrays, and infinite."""
+        variables = self._next_variables(name, shape)
+        low, high = (
+            variables.numbers_for(np.clip(side, -_ENDLESS, _ENDLESS), f"A bound of {name!r}")
+            for side in (low, high)
         )
-        self.size += len(indices)
+        if not ((low <= high) & (low < _ENDLESS) & (high > -_ENDLESS)).all():
+            raise ValueError(f"The bounds of {name!r} must have a number between them.")
+        low, high = (
+            np.where(np.abs(side) < _ENDLESS, side, np.copysign(np.inf, side)) for side in (low, high)
+        )
+        return self._added(name, variables, low, high, "binary", 0)
+
+    def _next_variables(self, name: str, shape: int | tuple[int, ...]) -> Expression:
+        if name in self.variables:
+            raise ValueError(f"The model already has variables named {name!r}.")
+        shape = np.broadcast_shapes(shape)
+        indices = np.arange(self.size, self.size + math.prod(shape))
+        return Expression(self, shape, Polynomials.variables(indices), notation.symbol(name))
+
+    def _added(
+        self, name: str, variables: Expression, low: np.ndarray, high: np.ndarray, encoding: str, step: int
+    ) -> Expression:
+        self.variables[name] = Variables(
+            name, variables.shape, self.size, low, high, encoding, step, variables.axes
+        )
+        self.size += len(low)
         return variables
+
+    def name_of(self, variable: int) -> str:
+        """Name a variable by its index."""
+        if self.labels is not None:
+            return repr(self.labels[variable])
+        block = next(block for block in self.variables.values() if variable < block.start + len(block.low))
+        return block.element(tuple(map(int, np.unravel_index(variable - block.start, block.shape))))
 
     def data(self, name: str, values: ArrayLike) -> Expression:
         """Give numbers a name to be displayed by. Plain arrays work just as well otherwise."""
@@ -219,6 +264,7 @@ class Model:
         for block in self.variables.values():
             low, high = block.low.min(initial=np.inf), block.high.max(initial=-np.inf)
             values = f"{low:g}, {high:g}" if high - low == block.step else rf"{low:g}, \dots, {high:g}"
+            values = rf"\{{{values}\}}" if block.step else f"[{low:g}, {high:g}]".replace("inf", r"\infty")
             power = r" \times ".join(map(str, block.shape))
-            lines.append(rf" & {notation.text(block.name)} \in \{{{values}\}}^{{{power}}} &")
+            lines.append(rf" & {notation.text(block.name)} \in {values}^{{{power}}} &")
         return r"$$\begin{array}{lll}" + r" \\ ".join(lines) + r"\end{array}$$"

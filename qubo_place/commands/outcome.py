@@ -1,7 +1,7 @@
 """The figures of a result."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Generic
@@ -14,8 +14,8 @@ from penalties.encoding.penalty_model import PenaltyModel
 from penalties.search.diagnosis import diagnose
 from penalties.search.rounds import Round
 from qubo_place.core.incumbent import S, Sampled
-from qubo_place.core.problem import Problem, best_guess
-from qubo_place.core.text import Summary, counted, number
+from qubo_place.core.problem import Breach, Problem, best_guess
+from qubo_place.core.text import Summary, abbreviated, counted, number
 from qubo_place.display.tables import as_html, as_lines
 from qubo_place.formats.stored import RESULT
 
@@ -36,6 +36,10 @@ class Outcome(Generic[S]):
     details: dict[str, Any]
     chosen_automatically: bool
     interrupted: bool
+    infeasible: bool
+    conflict: list[Hashable]
+    _closest: S | None
+    _offered: list[S]
     _sampled: Sampled | None
     _diagnosis: str
 
@@ -68,6 +72,48 @@ class Outcome(Generic[S]):
     def sampled_solution(self) -> S | None:
         """The best feasible sample exactly as the sampler drew it."""
         return self.raw_solution if self._sampled else None
+
+    @cached_property
+    def solutions(self) -> list[S]:
+        """Distinct feasible solutions that were met on the way, best first."""
+        sampled = (
+            [self._sampled.model.solution(bits) for _, bits in self._sampled.findings.feasible]
+            if self._sampled
+            else []
+        )
+        ranked = sorted(
+            [*self._offered, *sampled],
+            key=lambda own: (own is not self.solution, self.problem.sign * own.cost),
+        )
+        distinct: dict[str, S] = {}
+        for solution in ranked:
+            distinct.setdefault(repr(self.problem.presenter.to_data(solution)), solution)
+        return list(distinct.values())
+
+    @cached_property
+    def closest(self) -> S | None:
+        """Where nothing feasible was found, the least violating solution of a model. Its cost is infinite."""
+        if self.solution is not None:
+            return None
+        if self._closest is None and self._sampled and self._sampled.findings.latest is not None:
+            return self.problem.closest_sample(self._sampled.model, self._sampled.findings.latest)
+        return self._closest
+
+    @cached_property
+    def _breaches(self) -> list[Breach]:
+        judged = self.closest if self.solution is None else self.solution
+        breaches = [] if judged is None else self.problem.breaches(judged)
+        return [own for own in breaches if self.solution is not None or own.cost == math.inf]
+
+    @property
+    def violated(self) -> dict[Hashable, float]:
+        """By how much `closest` misses each hard row that it breaks, or `solution` each soft row."""
+        return {own.row: own.amount for own in self._breaches}
+
+    @property
+    def soft_costs(self) -> dict[Hashable, float]:
+        """What each soft row that `solution` breaks adds to its cost, or takes from a maximum."""
+        return {own.row: own.cost for own in self._breaches if own.cost < math.inf}
 
     @property
     def failure(self) -> str | None:
@@ -111,6 +157,12 @@ class Outcome(Generic[S]):
     @property
     def diagnosis(self) -> str:
         """Which families failed, and what to try."""
+        if self.conflict:
+            rows, together = (
+                abbreviated(list(map(str, self.conflict)), 12),
+                " together" * (len(self.conflict) > 1),
+            )
+            return f"The model is infeasible: no values within the bounds meet {rows}{together}."
         if self._diagnosis and self.solution is None:
             return self._diagnosis
         if self._sampled:
@@ -137,20 +189,36 @@ class Outcome(Generic[S]):
         return [line for line in lines if line[1]]
 
     def _answer_lines(self) -> Iterator[tuple[str, str]]:
+        breaches = sorted(self._breaches, key=lambda own: -own.cost)
+        broken = abbreviated(list(map(str, breaches)), 8)
         if self.solution is None:
-            yield "Cost", "none: nothing feasible was found"
+            yield (
+                "Cost",
+                "none: the model is infeasible, proven"
+                if self.infeasible
+                else "none: nothing feasible was found",
+            )
+            yield "Closest", broken and f"breaks {broken}"
             return
         yield "Cost", number(self.cost) + self._origin()
         yield self.problem.presenter.headline(self.solution)
+        yield "Soft rows", broken and f"broken: {broken}"
         if self.gap == 0:
             yield "Quality", "optimal, proven"
         elif self.gap is not None and self.gap < math.inf:
             percent = math.ceil(1e4 * self.gap) / 100  # rounded up, so that the claim stays true
-            yield "Quality", f"within {percent:g}% of optimal (lower bound {number(self.lower_bound)})"
+            yield (
+                "Quality",
+                f"within {percent:g}% of optimal ({'upper' if self.problem.maximizing else 'lower'} bound "
+                f"{number(self.lower_bound)})",
+            )
 
     def _origin(self) -> str:
         if self.solution is self.raw_solution:
-            return " (as sampled)" if self._sampled else ""
+            by_another = "" if self.found_by == self.method else f" (found by {self.found_by})"
+            return " (as sampled)" if self._sampled else by_another
+        if self.found_by == "start":
+            return " (the start)"
         if self.found_by != "polish":
             return f" (found by {self.found_by}, which auto ran afterwards)"
         return " (after repair and polish)" if self.raw_solution is None else " (after polish)"
@@ -162,9 +230,9 @@ class Outcome(Generic[S]):
                 f"{feasible:.0f} of {self.num_reads} reads feasible, in {counted(len(self.history), 'round')}"
             )
             yield "Sampled cost", f"{number(self.sampled_cost)} ({reads})"
-        elif self.solution is not self.raw_solution:
+        elif self.solution is not self.raw_solution and self.found_by == "polish":
             yield "Before polish", number(self.raw_cost)
-        if self.raw_solution is None:
+        if self.raw_solution is None and (self._sampled or self.solution is None):
             yield "Diagnosis", self.diagnosis
         if self.multipliers is not None:
             yield "Weights", ", ".join(f"{name} {weight:.4g}" for name, weight in self.multipliers.items())
@@ -194,6 +262,12 @@ class Outcome(Generic[S]):
             "seed": self.seed,
             "solution": solutions[0],
             "sampled_solution": solutions[1],
+            "found_by": self.found_by or None,
+            "infeasible": self.infeasible,
+            "conflict": list(map(str, self.conflict)),
+            "closest": None if self.closest is None else self.problem.presenter.to_data(self.closest),
+            "violated": {str(row): amount for row, amount in self.violated.items()},
+            "soft_costs": {str(row): cost for row, cost in self.soft_costs.items()},
             "interrupted": self.interrupted,
             "failure": self.failure,
             "diagnosis": self.diagnosis,

@@ -1,9 +1,7 @@
 """`read`: files in, problems out."""
 
-import gc
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -14,6 +12,7 @@ from qubo_place.core.errors import InputError, WrongArgument, as_input_errors
 from qubo_place.core.files import PathLike
 from qubo_place.core.inputs import Network, Places, Source
 from qubo_place.core.labels import is_frame
+from qubo_place.core.limits import gc_paused
 from qubo_place.core.options import FormatOptions, ProblemOptions
 from qubo_place.core.problem import Problem
 from qubo_place.core.registry import PROBLEMS, problem_class
@@ -101,7 +100,7 @@ def _read(
     options = replace(
         chosen.options.take(given), format=format, claimed=problem_type.options.take(given).columns()
     )
-    with _gc_paused():
+    with gc_paused():
         found = import_module(f"qubo_place.formats.{chosen.module}").read(source, options)
     if not isinstance(found, problem_type.reads):
         what = "This frame" if is_frame(source) else source
@@ -121,15 +120,3 @@ def _checked_path(source: PathLike) -> Path:
         raise InputError(f"{path} is larger than the limit of {MOST_BYTES:,} bytes.")
     check_memory(_MEMORY_PER_FILE_BYTE * size, f"Reading {path}", "Split the file, or pass arrays in Python.")
     return path
-
-
-@contextmanager
-def _gc_paused() -> Iterator[None]:
-    """Rest the garbage collector, which would walk a table's rows again and again and free none."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()

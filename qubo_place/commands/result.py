@@ -30,6 +30,13 @@ class Result(Outcome[S]):
         The answer, after any repair and polish. None if nothing feasible was found: see ``diagnosis``.
     found_by
         The method that found it, or ``"polish"``.
+    solutions
+        Distinct feasible solutions, best first.
+    closest, violated, soft_costs
+        Without a solution, the least violating one, and by how much it misses each hard row. With one,
+        by how much it misses each soft row, and what that costs.
+    infeasible, conflict
+        Whether it is proven that there is no solution, and some rows that cannot hold together.
     raw_solution, raw_cost
         What the first method itself found.
     sampled_solution, sampled_cost

@@ -27,6 +27,7 @@ def solve(
     *,
     seed: int | None = None,
     time_limit: float | None = None,
+    start: object = None,
     polish: bool = True,
     maximize: bool = False,
     integers: str = "binary",
@@ -54,6 +55,10 @@ def solve(
     time_limit
         Seconds, compilation aside. They are used in full, unless ``rounds``, ``target`` or a proof
         of optimality ends the search first. A limit too short for a first answer is refused at once.
+    start
+        An earlier solution, or one in the problem's own terms: medians, a tour, or for a model values by
+        variable, of which some may be missing or NaN. The answer is never worse than a feasible start.
+        No QUBO is sampled from it.
     polish
         Whether to repair and improve what was drawn. `Result.sampled_cost` is the same either way.
     maximize, integers
@@ -115,6 +120,7 @@ def solve(
             stop_early=stop_early,
         ),
         incumbent=Incumbent[Found](posed.sign),
+        start=start,
         prover=posed.prover(),
         on_progress=on_progress,
     )
@@ -137,6 +143,10 @@ def solve(
         details=found.details,
         chosen_automatically=method == "auto",
         interrupted=run.budget.interrupted,
+        infeasible=found.infeasible and found.solution is None,
+        conflict=found.conflict,
+        _closest=found.closest,
+        _offered=found.offered,
         _sampled=found.sampled,
         _diagnosis=found.diagnosis,
     )

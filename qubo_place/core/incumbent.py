@@ -1,6 +1,6 @@
 """The best so far. It is valid at every moment, so an interrupt loses nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -39,6 +39,10 @@ class Incumbent(Generic[S]):
         The stage that found ``solution``, and what the first method found by itself.
     bound_is_final
         Whether a method has raised the bound as far as the problem's prover would.
+    infeasible, conflict, closest
+        Whether it is proven that there is no solution, rows that prove it, and the least violating one.
+    offered, room
+        The best of all feasible solutions, best first, and how many of them are kept.
     improvements
         The seconds and the cost of each solution that was the best so far.
     details, diagnosis
@@ -51,6 +55,11 @@ class Incumbent(Generic[S]):
     raw_solution: S | None = None
     bound: float | None = None
     bound_is_final: bool = False
+    infeasible: bool = False
+    conflict: list[Hashable] = field(default_factory=list)
+    closest: S | None = None
+    offered: list[S] = field(default_factory=list)
+    room: int = 20
     sampled: Sampled | None = None
     improvements: list[tuple[float, float]] = field(default_factory=list)
     seconds: dict[str, float] = field(

@@ -3,6 +3,10 @@
 The seconds here and in each method's ``least_seconds`` are fitted to ``benchmarks/deadlines.py``.
 """
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from qubo_place.core.checks import check_memory
 from qubo_place.core.errors import InputError, TooLittleTime
 
@@ -46,3 +50,15 @@ def check_time(needed: float, limit: float) -> None:
 def qubo_seconds(bits: float, products: float = 0, squared_pairs: float = 0, families: int = 0) -> float:
     """Estimate one round. ``products`` are written out, and ``squared_pairs`` come of squaring rows."""
     return 1e-6 * (2.4 * bits + 1.4 * products + 0.3 * squared_pairs + 800 * families)
+
+
+@contextmanager
+def gc_paused() -> Iterator[None]:
+    """Rest the garbage collector, which would walk a table's rows again and again and free none."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()

@@ -1,9 +1,10 @@
 """What every problem is."""
 
 import hashlib
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Generic
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, ClassVar, Generic, NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from qubo_place.core.inputs import Network, Places
 from qubo_place.core.method import Method
 from qubo_place.core.options import ProblemOptions
 from qubo_place.core.presenter import Presenter
+from qubo_place.core.text import number
 
 _GUESSES_AT_ONCE = 256
 
@@ -25,6 +27,18 @@ Methods = Mapping[str, type[Method]]
 
 def by_name(*methods: type[Method]) -> Methods:
     return {method.name: method for method in methods}
+
+
+class Breach(NamedTuple):
+    """By how much a row is missed, and what that costs: infinitely much, if the row is hard."""
+
+    row: Hashable
+    amount: float
+    cost: float
+
+    def __str__(self) -> str:
+        cost = f" at a cost of {number(self.cost)}" if self.cost < math.inf else ""
+        return f"{self.row} by {number(self.amount)}{cost}"
 
 
 class Problem(ABC, Generic[S]):
@@ -41,6 +55,8 @@ class Problem(ABC, Generic[S]):
         `pathlib.Path` to read the file itself.
     maximizing
         Whether a higher cost is better.
+    first_share
+        The most of a time limit that the first of several `auto_methods` gets.
     table_format
         The format that a delimited file is read in.
     reading
@@ -52,6 +68,7 @@ class Problem(ABC, Generic[S]):
     options: ClassVar[type[ProblemOptions]] = ProblemOptions
     reads: ClassVar[tuple[type, ...]] = (Places, Network)
     table_format: ClassVar[str] = "table"
+    first_share: ClassVar[float] = 0.5
     maximizing = False
     reading: Mapping[str, str] = {}
 
@@ -104,6 +121,18 @@ class Problem(ABC, Generic[S]):
         ``deadline`` is a reading of ``time.perf_counter``, less the time spent on compiling.
         """
         return start
+
+    def read_start(self, start: Any) -> S | None:
+        """Price the ``start`` that a user gave. None means that it is only a part of a solution."""
+        raise InputError(f"The problem {self.name} takes no start.")
+
+    def breaches(self, solution: S) -> list[Breach]:
+        """Return the rows that a solution breaks, soft ones included."""
+        return []
+
+    def closest_sample(self, model: PenaltyModel, bits: np.ndarray) -> S | None:
+        """Return the least violating of some samples, none of which is feasible."""
+        return None
 
     def prover(self) -> Prover[S] | None:
         """Return what bounds the optimum during one run, if anything does.

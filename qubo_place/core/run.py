@@ -1,11 +1,12 @@
 """What a method works within."""
 
 import math
+from bisect import insort
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Generic
+from typing import Any, Generic
 
 from qubo_place.core.budget import Budget
 from qubo_place.core.incumbent import Incumbent, Prover, S
@@ -26,6 +27,7 @@ class Run(Generic[S]):
     budget: Budget
     incumbent: Incumbent[S] = field(default_factory=Incumbent)
     stage: str = ""
+    start: Any = None  # as the user gave it
     prover: Prover[S] | None = None
     on_progress: Callable[[float | None, float | None], object] | None = None
 
@@ -67,9 +69,12 @@ class Run(Generic[S]):
     def offer(self, solution: S | None) -> bool:
         """Keep a solution if its cost is finite and the best so far, and say whether it was."""
         kept, better = self.incumbent, False
-        if solution is not None and math.isfinite(solution.cost) and not kept.is_as_good_as(solution.cost):
-            kept.solution, kept.found_by, better = solution, self.stage, True
-            kept.improvements.append((clock() - self.budget.started, solution.cost))
+        if solution is not None and math.isfinite(solution.cost):
+            insort(kept.offered, solution, key=lambda own: kept.sign * own.cost)
+            del kept.offered[kept.room :]
+            if better := not kept.is_as_good_as(solution.cost):
+                kept.solution, kept.found_by = solution, self.stage
+                kept.improvements.append((clock() - self.budget.started, solution.cost))
         self.report()
         return better
 

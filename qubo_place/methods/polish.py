@@ -25,7 +25,7 @@ class Polish(Method[Problem]):
 def _starts(incumbent: Incumbent) -> Iterator[object]:
     """Yield the solution, or a search's best feasible samples and some of its last reads."""
     if incumbent.sampled is None:
-        yield from filter(None, [incumbent.solution])
+        yield from [] if incumbent.solution is None else [incumbent.solution]
         return
     _, model, findings = incumbent.sampled
     yield from (model.solution(bits) for _, bits in findings.feasible)

@@ -114,7 +114,7 @@ class _Search:
             self.run.incumbent.diagnosis = (
                 f"The model is infeasible: no values within the bounds meet {abbreviated(impossible, 5)}."
             )
-            rounds = 1
+            self.run.incumbent.infeasible, rounds = True, 1
         return replace(self.run.budget, work=rounds)
 
     def prepare(self, stack: ExitStack) -> None:

@@ -1,5 +1,6 @@
 """From a method's name and keywords to the stages that `solve` runs. ``auto`` may have several."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -15,8 +16,7 @@ from qubo_place.methods.qubo import QuboSearch
 from samplers.backends.registry import embeds
 
 # Shares of the time that is left.
-_BEFORE_ANOTHER = 0.5  # for a method that another follows
-_BEFORE_POLISH = 0.95  # for one that only polish and the bound follow
+_BEFORE_POLISH = 0.95  # for a method that only polish and the bound follow
 _POLISH = 0.5
 
 
@@ -32,18 +32,23 @@ class Stages(Method[Problem]):
     def run(self, problem: Problem, run: Run) -> None:
         (name, first), *others = self.methods.items()
         budget, incumbent = run.budget, run.incumbent
-        share = _BEFORE_ANOTHER if others else _BEFORE_POLISH if first.leaves_time else 1
+        share = problem.first_share if others else _BEFORE_POLISH if first.leaves_time else 1
+        start = None if run.start is None else problem.read_start(run.start)
         try:
             first.run(problem, replace(run, stage=name, budget=budget.share(share, uses_all_time=not others)))
         except KeyboardInterrupt:
             budget.interrupt()
         incumbent.raw_solution = incumbent.solution
+        if start is not None:  # only now, so that it gets no credit as the method's own
+            replace(run, stage="start").offer(start)
+            if self.polish and math.isfinite(start.cost):
+                replace(run, stage="polish").offer(problem.improve(start, budget.share(_POLISH).deadline))
         if self.polish and first.polished:
             Polish().run(problem, replace(run, stage="polish", budget=budget.share(_POLISH)))
         if not budget.interrupted and not incumbent.bound_is_final:
             run.prove(last=True)
         for name, method in others:
-            if not budget.interrupted and not run.satisfied:
+            if not budget.interrupted and (not run.satisfied or getattr(method, "num_solutions", 1) != 1):
                 method.run(problem, replace(run, stage=name))
 
 

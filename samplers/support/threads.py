@@ -30,13 +30,8 @@ def in_parallel(task: Callable[[int], T], count: int, threads: int) -> list[T]:
         return list(pool.map(task, range(count)))
 
 
-def in_background(
-    function: Callable[..., T], *args: object, patience: float = math.inf, **keywords: object
-) -> T:
-    """Call compiled code on a thread of its own, so that Ctrl-C reaches this one at once.
-
-    After ``patience`` seconds the call is left to itself, and `TimeoutError` is raised.
-    """
+def start_in_background(function: Callable[..., T], *args: object, **keywords: object) -> Future[T]:
+    """Call compiled code on a thread of its own, which does not keep the process from ending."""
     future: Future[T] = Future()
 
     def call() -> None:
@@ -46,4 +41,14 @@ def in_background(
             future.set_exception(error)
 
     threading.Thread(target=call, daemon=True).start()
-    return future.result(None if patience == math.inf else patience)
+    return future
+
+
+def in_background(
+    function: Callable[..., T], *args: object, patience: float = math.inf, **keywords: object
+) -> T:
+    """Wait for such a call, so that Ctrl-C reaches this thread at once.
+
+    After ``patience`` seconds the call is left to itself, and `TimeoutError` is raised.
+    """
+    return start_in_background(function, *args, **keywords).result(None if patience == math.inf else patience)

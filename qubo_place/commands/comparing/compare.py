@@ -20,6 +20,7 @@ from qubo_place.core.errors import InputError, Interrupted, as_input_errors
 from qubo_place.core.files import PathLike
 from qubo_place.core.method import Method
 from qubo_place.core.problem import digest_of
+from qubo_place.problems.model.cqm_sampling import CqmSampling, takes_cqms
 from qubo_place.problems.model.posing import as_problem
 from qubo_place.workers.pool import Workers
 from samplers.backends.registry import find_sampler
@@ -31,7 +32,7 @@ _WORK_LIMITED_TIMEOUT = 3600.0
 def compare(
     problems: object,
     samplers: Any = "metropolis",
-    methods: object = "auto",
+    methods: Any = "auto",
     multipliers: Weights | list[Weights] | tuple[Weights, ...] = None,
     *,
     seeds: int | Iterable[int] = 5,
@@ -57,7 +58,7 @@ def compare(
     ----------
     problems, samplers, methods
         As for `solve`: one, a list, or a dictionary by label. ``"auto"`` is a QUBO method here. A
-        method that is no QUBO makes one entry, whatever the samplers.
+        method that is no QUBO makes one entry, whatever the samplers, as does an object with ``sample_cqm``.
     multipliers
         As for `solve`: one, or a list.
     seeds
@@ -103,11 +104,14 @@ def compare(
     given = _references(reference, named)
     between("tolerance", tolerance, -1e-300)
     cores = whole_number("cores", cores)
-    samplers = _labelled(samplers, lambda own: own if isinstance(own, str) else type(own).__name__)
+    samplers = _labelled(samplers, _name)
+    methods = _labelled(methods, lambda own: own.name if isinstance(own, Method) else _name(own))
+    methods |= {label: samplers.pop(label) for label in list(samplers) if takes_cqms(samplers[label])}
+    methods = {label: CqmSampling(sampler=own) if takes_cqms(own) else own for label, own in methods.items()}
     with as_input_errors():
         backends = {label: find_sampler(sampler) for label, sampler in samplers.items()}
     lineup = Lineup(
-        methods=_labelled(methods, lambda own: own.name if isinstance(own, Method) else str(own)),
+        methods=methods,
         samplers=samplers,
         backends=backends,
         multipliers=multipliers if isinstance(multipliers, list | tuple) else [multipliers],
@@ -177,6 +181,10 @@ def compare(
 
 def _key(record: Record) -> tuple[str, str, int]:
     return record["problem"], record["entry"], record["seed"]
+
+
+def _name(sampler: object) -> str:
+    return sampler if isinstance(sampler, str) else type(sampler).__name__
 
 
 def _labelled(items: object, label: Callable[[Any], str]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from qubo_place.core.method import Method
 from qubo_place.core.problem import Problem
 from qubo_place.core.registry import methods_of
 from qubo_place.methods.stages import build_method, method_names
+from qubo_place.problems.model.cqm_sampling import CqmSampling
 from samplers.backends.registry import Backend, embeds
 from samplers.support.protocols import Embeds, is_paid, keywords_of
 
@@ -49,7 +50,7 @@ class Lineup:
             chosen[label if isinstance(method, Method) else auto if method == "auto" else method] = method
         for name, method in chosen.items():
             if isinstance(method, Method):
-                yield Entry(name, method)
+                yield Entry(name, method, paid=isinstance(method, CqmSampling) and is_paid(method.sampler))
             elif name in problem.formulations:
                 yield from self._qubo_entries(problem, name, [name] if len(chosen) > 1 else [])
             elif name in methods_of(problem):

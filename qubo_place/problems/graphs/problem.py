@@ -1,6 +1,6 @@
 """Which methods the graph problems have."""
 
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from qubo_place.core.inputs import Network
 from qubo_place.core.options import ProblemOptions
@@ -40,6 +40,9 @@ class GraphProblem(GraphInstance):
     def auto_methods(self) -> list[str]:
         small = self.size * (1 if self.k == 2 else self.k) <= _SMALL
         return ["qubo", *self.methods] if small or not self.methods else ["anneal"]
+
+    def read_start(self, start: Any) -> Labelling:
+        return self.labelled(getattr(start, "labels", start))
 
     def improve(self, start: Labelling, deadline: float) -> Labelling:
         return self.labelled(descend(self, start.labels, deadline))

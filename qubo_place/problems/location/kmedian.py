@@ -167,6 +167,11 @@ class KMedian(KMedianInstance):
         small = self.num_clients * self.num_sites <= _SMALL and self.capacities is None
         return ["assignment", "anneal"] if small else ["anneal"]
 
+    def read_start(self, start: Any) -> Placement:
+        return (
+            self.place(start.medians, start.assignment) if isinstance(start, Placement) else self.place(start)
+        )
+
     def improve(self, start: Placement | np.ndarray, deadline: float) -> Placement | None:
         return polish(self, start, deadline)
 

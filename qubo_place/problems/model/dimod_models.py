@@ -1,7 +1,8 @@
-"""dimod's models, restated as array models in an order that does not depend on how they were built."""
+"""A BQM as a model, and a program as a CQM."""
 
 import math
-from typing import Any
+from collections import defaultdict
+from itertools import pairwise
 
 import dimod
 import numpy as np
@@ -10,9 +11,8 @@ from penalties.modelling import notation
 from penalties.modelling.expressions import Expression
 from penalties.modelling.model import Model
 from penalties.modelling.polynomials import NONE, Polynomials
-from qubo_place.core.errors import InputError
-from qubo_place.core.listing import Listing, Row, Terms, Variable
-from qubo_place.problems.model.restating import restate
+from samplers.constrained.layout import one_hot_groups
+from samplers.constrained.program import Program
 from samplers.models.graph import read_graph
 
 
@@ -34,24 +34,36 @@ def from_bqm(bqm: dimod.BinaryQuadraticModel) -> Model:
     return model
 
 
-def from_cqm(cqm: dimod.ConstrainedQuadraticModel, integers: str = "binary") -> Model:
-    """Restate a CQM, grouping its rows into families by label and shape."""
-    variables = {
-        label: Variable(cqm.vartype(label).name, float(cqm.lower_bound(label)), float(cqm.upper_bound(label)))
-        for label in cqm.variables
-    }
-    listing = Listing(variables, _terms(cqm.objective) | {(): cqm.objective.offset})
-    for label, comparison in cqm.constraints.items():
-        side, sense = comparison.lhs, comparison.sense.value
-        bound = float(comparison.rhs - side.offset)
-        if not math.isfinite(bound):
-            raise InputError(f"The bound of constraint {label!r} is {bound}; it must be finite.")
-        low, high = -math.inf if sense == "<=" else bound, math.inf if sense == ">=" else bound
-        penalty = side.penalty() if side.is_soft() else None
-        listing.rows.append(Row(label, _terms(side), low, high, side.weight(), penalty))
-    return restate(listing, integers)
-
-
-def _terms(side: Any) -> Terms:
-    linear: Terms = {(label,): bias for label, bias in side.iter_linear()}
-    return linear | {(u, v): bias for u, v, bias in side.iter_quadratic()}
+def to_cqm(program: Program) -> dimod.ConstrainedQuadraticModel:
+    """Restate a program over the variables 0, 1, 2 and so on."""
+    cqm, pairs = dimod.ConstrainedQuadraticModel(), program.quadratic.tocoo()
+    for at, (low, high) in enumerate(
+        zip(program.low.clip(-(2**50)), program.high.clip(None, 2**50), strict=True)
+    ):
+        kind = "BINARY" if program.binary[at] else "INTEGER" if program.integral[at] else "REAL"
+        cqm.add_variable(kind, at, lower_bound=low, upper_bound=high)
+    cqm.set_objective(
+        [
+            *enumerate(program.linear),
+            *zip(pairs.row.tolist(), pairs.col.tolist(), pairs.data, strict=True),
+            (program.offset,),
+        ]
+    )
+    matrix, products = program.matrix, defaultdict(list)
+    for row, *term in zip(*(column.tolist() for column in program.products), strict=True):
+        products[row].append(term)
+    discrete = set(one_hot_groups(program)[0].tolist())
+    for row, (start, end) in enumerate(pairwise(matrix.indptr)):
+        if row in discrete:
+            cqm.add_discrete(matrix.indices[start:end].tolist(), check_overlaps=False)
+            continue
+        terms = [
+            *zip(matrix.indices[start:end].tolist(), matrix.data[start:end], strict=True),
+            *products[row],
+        ]
+        low, high = program.row_low[row], program.row_high[row]
+        soft = {"weight": program.soft[row], "penalty": "quadratic" if program.squared[row] else "linear"}
+        for sense, bound in [("==", low)] if low == high else [(">=", low), ("<=", high)]:
+            if math.isfinite(bound):
+                cqm.add_constraint_from_iterable(terms, sense, bound, **(soft if program.soft[row] else {}))
+    return cqm

@@ -17,7 +17,9 @@ class ValuesPresenter(Presenter[Model, Values]):
             yield from ((str(label), value) for label, value in solution.items())
             return
         for name, block in self.problem.variables.items():
-            yield from ((block.element(index), int(value)) for index, value in np.ndenumerate(solution[name]))
+            yield from (
+                (block.element(index), value.item()) for index, value in np.ndenumerate(solution[name])
+            )
 
     def headline(self, solution: Values) -> tuple[str, str]:
         return "Values not 0", abbreviated(

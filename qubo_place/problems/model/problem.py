@@ -1,16 +1,10 @@
-"""A model as a problem."""
+"""A model as a problem: how it is read, and which methods it has."""
 
-import copy
-from collections.abc import Iterable
-from dataclasses import astuple
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import dimod
 import numpy as np
-from numpy.typing import ArrayLike
 
-from penalties.encoding.compilation import cost_of_values
 from penalties.encoding.expansion import MOST_COUPLINGS
 from penalties.encoding.penalty_model import PenaltyModel, Values
 from penalties.modelling.model import Model
@@ -20,26 +14,31 @@ from qubo_place.core.limits import qubo_seconds
 from qubo_place.core.listing import Listing
 from qubo_place.core.options import ProblemOptions
 from qubo_place.core.presenter import Presenter
-from qubo_place.core.problem import Formulations, Problem
-from qubo_place.core.text import counted
+from qubo_place.core.problem import Formulations, Methods, by_name
 from qubo_place.problems.model import ModelOptions
-from qubo_place.problems.model.dimod_models import from_bqm, from_cqm
+from qubo_place.problems.model.dimod_models import from_bqm
+from qubo_place.problems.model.instance import ModelInstance
+from qubo_place.problems.model.listed import arrays_of_cqm, arrays_of_listing
+from qubo_place.problems.model.methods import AnnealRows, Hybrid, Milp
 from qubo_place.problems.model.presenter import ValuesPresenter
 from qubo_place.problems.model.restating import restate
 
+# Up to this many bits and terms, ``auto`` samples the QUBO first.
+_SMALL_BITS, _SMALL_TERMS = 256, 50_000
 
-class _ModelFormulation(Formulation["ModelProblem"]):
-    def __init__(self, problem: "ModelProblem", inequalities: str = "slack") -> None:
+
+class _ModelFormulation(Formulation[ModelInstance]):
+    def __init__(self, problem: ModelInstance, inequalities: str = "slack") -> None:
         super().__init__(problem.model, inequalities, presolve=True)
 
     @classmethod
     def for_search(
-        cls, problem: "ModelProblem", learns_prices: bool, inequalities: str | None
+        cls, problem: ModelInstance, learns_prices: bool, inequalities: str | None
     ) -> PenaltyModel:
         return cls(problem, inequalities or ("mixed" if learns_prices else "slack"))
 
     @staticmethod
-    def least_seconds(problem: "ModelProblem") -> float:
+    def least_seconds(problem: ModelInstance) -> float:
         model, pairs = problem.model, 0.0
         products = int(model.objective.rows.quadratic.sum())
         for family in model.families.values():
@@ -51,14 +50,17 @@ class _ModelFormulation(Formulation["ModelProblem"]):
         )
 
 
-class ModelProblem(Problem[Values]):
-    """A problem that a `Model` states. Its method is ``qubo``, and its solutions are `Values`.
+class ModelProblem(ModelInstance):
+    """A problem that a `Model` states. Its solutions are `Values`.
+
+    Its methods are ``qubo``, ``anneal``, ``milp`` and ``hybrid``, which joins the last two.
 
     For a problem of your own, subclass it with a ``name``, and a ``from_input`` that builds the model from
     `Places` or a `Network`, which ``reads`` then lists. Unless it has an ``improve``, nothing is polished.
     """
 
     name, title = "model", "Model"
+    first_share = 0.1
     options: ClassVar[type[ProblemOptions]] = ModelOptions
     reads: ClassVar[tuple[type, ...]] = (
         Model,
@@ -67,18 +69,13 @@ class ModelProblem(Problem[Values]):
         dimod.BinaryQuadraticModel,
     )
 
-    def __init__(self, model: Model, maximize: bool = False) -> None:
-        self.model = copy.copy(model)  # later changes to the user's model must not reach a result
-        self.model.families, self.model.variables = dict(model.families), dict(model.variables)
-        self.maximizing = self.model.maximizing = model.maximizing or maximize
-
     @classmethod
     def from_input(cls, found: Any, options: ModelOptions) -> Self:
         try:
             if isinstance(found, Listing):
-                found = restate(found, options.integers)
+                found = restate(arrays_of_listing(found), options.integers)
             elif isinstance(found, dimod.ConstrainedQuadraticModel):
-                found = from_cqm(found, options.integers)
+                found = restate(arrays_of_cqm(found), options.integers)
             elif isinstance(found, dimod.BinaryQuadraticModel):
                 found = from_bqm(found)
         except ValueError as error:
@@ -95,46 +92,15 @@ class ModelProblem(Problem[Values]):
     def presenter(self) -> Presenter[Any, Values]:
         return ValuesPresenter(self.model)
 
-    def evaluate(self, **arrays: ArrayLike) -> Values:
-        """Price values for the model's arrays, by name. The cost is infinite if they break a rule."""
-        blocks = self.model.variables
-        if arrays.keys() != blocks.keys():
-            raise InputError(f"Give a value for each of {', '.join(blocks)}, got {', '.join(arrays)}.")
-        shaped = {name: np.broadcast_to(arrays[name], block.shape) for name, block in blocks.items()}
-        column = np.concatenate([array.ravel() for array in shaped.values()]).astype(np.float64)[:, None]
-        return Values(
-            {name: array.astype(np.int64) for name, array in shaped.items()},
-            cost_of_values(self.model, column),
-        )
+    @property
+    def methods(self) -> Methods:
+        return by_name(AnnealRows, Hybrid, Milp)
 
-    def defining_data(self) -> Iterable[object]:
-        model = self.model.unmerged() if self.model.unmerged else self.model
-        yield model.maximizing, model.labels
-        yield from astuple(model.objective.rows)
-        for block in model.variables.values():
-            yield from (
-                block.name,
-                block.shape,
-                block.start,
-                block.low,
-                block.high,
-                block.encoding,
-                block.step,
-            )
-        for name, family in model.families.items():
-            yield name, family.encoding, family.squared
-            yield from (family.soft, family.constraint.low, family.constraint.high)
-            yield from astuple(family.constraint.expression.rows)
-
-    @cached_property
-    def _judge(self) -> PenaltyModel:
-        return PenaltyModel(self.model, "prices")
-
-    def random_costs(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        judged = self._judge.evaluate(rng.integers(0, 2, (count, self._judge.size), np.int8))
-        return self._judge.compiled.sign * judged.costs[judged.feasible]
-
-    def describe(self) -> str:
-        rows = sum(len(family.constraint.low) for family in self.model.families.values())
-        sense = "maximise" if self.maximizing else "minimise"
-        return f"{sense} over {counted(self.model.size, 'variable')}, under {counted(rows, 'constraint')}"
+    def auto_methods(self) -> list[str]:
+        if not self.fits_in_bits:
+            return ["hybrid"]
+        program = self.program
+        if not len(program.soft) and program.binary.all():
+            return ["qubo"]  # nothing beats the lane kernel on these
+        small = np.log2(program.high - program.low + 1).sum() <= _SMALL_BITS and program.terms <= _SMALL_TERMS
+        return ["qubo", "hybrid"] if small else ["hybrid"]

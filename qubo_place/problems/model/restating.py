@@ -1,212 +1,186 @@
-"""A model as dimod or a file lists it, restated on arrays in an order that does not depend on the list's."""
+"""A listed model as a `Model`, in an order that does not depend on the list's."""
 
-import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from penalties.modelling import notation
 from penalties.modelling.expressions import Constraint, Expression
 from penalties.modelling.model import LARGEST_INTEGER, Model
 from penalties.modelling.polynomials import NONE, Polynomials
 from qubo_place.core.errors import InputError
-from qubo_place.core.listing import BINARY, INTEGER, SPIN, Listing, Terms
-from qubo_place.problems.model.families import merged_stems, stem_of
+from qubo_place.core.limits import gc_paused
+from qubo_place.core.listing import BINARY, INTEGER, REAL, SPIN
+from qubo_place.problems.model.families import Group, merged_stems, stem_of
+from qubo_place.problems.model.listed import ListedArrays
 from samplers.models.graph import canonical_order
 
+_SHAPES = (
+    "quadratic",
+    "one_hot",
+    "count",
+    "equality",
+    "implication",
+    "at_most_one",
+    "at_least_one",
+    "at_most",
+    "at_least",
+)
 
-class _Numbered(NamedTuple):
-    """A row over the variables' indices. Its terms are sorted, so that rows can be."""
 
-    terms: list[tuple[int, int, float]]
-    low: float
-    high: float
-    weight: float
+class _Rows(NamedTuple):
+    """Rows whose terms are merged and sorted. ``origins`` are their places in the list."""
+
+    terms: Polynomials
+    low: np.ndarray
+    high: np.ndarray
+    origins: np.ndarray
 
 
-def restate(listing: Listing, integers: str = "binary", by_stem_alone: bool = False) -> Model:
+@gc_paused()
+def restate(listed: ListedArrays, integers: str = "binary", by_stem_alone: bool = False) -> Model:
     """Rows form families by label and shape. ``by_stem_alone`` keeps labels that differ in a word apart."""
-    model, constants = Model(), _constants(listing)
-    by_kind: dict[str, list[Hashable]] = defaultdict(list)
-    for label in canonical_order(list(listing.variables)):
-        by_kind[listing.variables[label].kind].append(label)
-    model.labels = labels = [*by_kind[BINARY], *by_kind[SPIN], *by_kind[INTEGER]]
-    model.constants = {label: value for label, value in constants.items() if label not in listing.unreported}
-    number = partial(
-        _numbered, {label: at for at, label in enumerate(labels)}, len(by_kind[BINARY]), constants
-    )
-
-    numbered = []
-    for row in listing.rows:
-        terms, constant = number(row.terms, f"constraint {row.label!r}")
-        numbered.append(_Numbered(terms, row.low - constant, row.high - constant, row.weight))
-    hard = [
-        own for own, row in zip(numbered, listing.rows, strict=True) if not row.penalty and not row.only_if
+    _refuse_endless_biases(listed)
+    model, constants = Model(), _constants(listed)
+    index = {label: at for at, label in enumerate(listed.labels)}
+    order = np.array([index[label] for label in canonical_order(listed.labels)], np.int64)
+    kinds = [
+        order[(listed.kinds[order] == kind) & np.isnan(constants[order])]
+        for kind in (BINARY, SPIN, INTEGER, REAL)
     ]
-    low, high = _bounds(listing, labels, hard)
-    binaries = len(by_kind[BINARY])
-    model.integer("binary", binaries, low=low[:binaries], high=high[:binaries])  # bounds may fix one
-    model.integer("spin", len(by_kind[SPIN]), low=-1, high=1, step=2)
-    rest = slice(model.size, None)
-    encoding = integers if by_kind[INTEGER] else "binary"
-    model.integer("integer", len(by_kind[INTEGER]), low=low[rest], high=high[rest], encoding=encoding)
-    terms, constant = number(listing.objective, "the objective")
-    objective = Expression(model, (), _polynomials([terms]).shifted(constant), notation.symbol("objective"))
-    (model.maximize if listing.maximizing else model.minimize)(objective)
+    order, place = np.concatenate(kinds), np.full(len(index) + 1, NONE)
+    place[order] = np.arange(len(order))
+    model.labels = [listed.labels[at] for at in order.tolist()]
+    fixed = ((listed.labels[at], float(constants[at])) for at in np.flatnonzero(~np.isnan(constants)))
+    model.constants = {label: value for label, value in fixed if label not in listed.unreported}
 
-    groups: dict[tuple[str, str, str | None], list[tuple[_Numbered, Hashable]]] = defaultdict(list)
-    for own, row in zip(numbered, listing.rows, strict=True):
-        if row.only_if is None:
-            parts = [own]
-        else:
-            bit = number({row.only_if[:1]: 1}, "")[0][0][0]
-            parts = list(_with_big_m(own, bit, row.only_if[1], low, high))
-        for part in parts:
-            groups[stem_of(row.label), _shape(part), row.penalty].append((part, row.label))
-    if not by_stem_alone and (stems := merged_stems({key: len(rows) for key, rows in groups.items()})):
-        model.unmerged = partial(restate, listing, integers, by_stem_alone=True)
-        for key, stem in stems.items():
-            rows = groups.pop(key)
-            groups[stem, *key[1:]] += rows
-    _add_families(model, groups)
+    terms, count = _numbered(listed.terms, place, constants, len(kinds[0])), len(listed.row_labels)
+    sums, shifts = terms.take(np.arange(count)), terms.constant[:count]
+    rows = _Rows(sums.shifted(-shifts), listed.row_low - shifts, listed.row_high - shifts, np.arange(count))
+    hard = np.array([not penalty for penalty in listed.penalties], bool)
+    hard[list(listed.conditions)] = False
+    low, high = _bounds(listed, order, rows, hard)
+    _add_variables(model, list(map(len, kinds)), low, high, integers)
+    model.minimize(Expression(model, (), terms.take(np.array([count])), notation.symbol("objective")))
+    model.maximizing = listed.maximizing
+
+    if listed.conditions:
+        rows = _with_big_m(rows, listed, place, low, high)
+    groups: dict[Group, list[int]] = defaultdict(list)
+    stems = list(map(stem_of, listed.row_labels))
+    for at, (origin, shape) in enumerate(zip(rows.origins.tolist(), _shapes(rows).tolist(), strict=True)):
+        groups[stems[origin], _SHAPES[shape], listed.penalties[origin]].append(at)
+    if not by_stem_alone and (merged := merged_stems({key: len(own) for key, own in groups.items()})):
+        model.unmerged = partial(restate, listed, integers, by_stem_alone=True)
+        for key, stem in merged.items():
+            own = groups.pop(key)
+            groups[stem, *key[1:]] += own
+    _add_families(model, groups, rows, listed)
     return model
 
 
-def _add_families(
-    model: Model, groups: dict[tuple[str, str, str | None], list[tuple[_Numbered, Hashable]]]
-) -> None:
-    stems = Counter(stem for stem, *_ in groups)
-    for key in sorted(groups, key=str):
-        stem, shape, penalty = key
-        name = (
-            stem
-            if stem and stems[stem] == 1
-            else "_".join(filter(None, [stem, shape, penalty and f"soft_{penalty}"]))
+def _refuse_endless_biases(listed: ListedArrays) -> None:
+    terms, places = listed.terms, listed.row_labels
+    for values in (terms.coefficient, terms.constant):
+        if not np.isfinite(values).all():
+            at, what = int(np.isfinite(values).argmin()), "the offset"
+            row = at if values is terms.constant else terms.row[at]
+            if values is terms.coefficient:
+                factors = (
+                    repr(listed.labels[own]) for own in (terms.first[at], terms.second[at]) if own != NONE
+                )
+                what = f"the bias of {' * '.join(factors)}"
+            place = f"constraint {places[row]!r}" if row < len(places) else "the objective"
+            raise InputError(f"In {place}, {what} is {values[at]}; it must be finite.")
+
+
+def _constants(listed: ListedArrays) -> np.ndarray:
+    """Return the value of each continuous variable that is fixed or unused, and NaN for all others."""
+    terms, real = listed.terms, listed.kinds == REAL
+    constants = np.where(real & (listed.low == listed.high), listed.low, np.nan)
+    if real.any():
+        hard = [not penalty and at not in listed.conditions for at, penalty in enumerate(listed.penalties)]
+        alone = (np.bincount(terms.row, minlength=len(terms)) == 1) & np.append(
+            (listed.row_low == listed.row_high) & np.array(hard, bool), False
         )
-        while name in model.families:
-            name += "_"
-        rows, labels = zip(*sorted(groups[key], key=lambda entry: entry[0]), strict=True)
-        sides, lows, highs, weights = zip(*rows, strict=True)
-        sums = Expression(model, (len(sides),), _polynomials(sides), notation.symbol("g"))
-        written = notation.related(r"\le", *map(notation.symbol, ("low", "g", "high")))
-        constraint = Constraint(sums, np.array(lows), np.array(highs), written, labels)
-        model.add_family(name, constraint, soft=weights if penalty else None, penalty=penalty or "linear")
-
-
-def _constants(listing: Listing) -> dict[Hashable, float]:
-    """Return the continuous variables' values. Bounds or a row of its own must fix each that is used."""
-    continuous = {label: own for label, own in listing.variables.items() if own.is_continuous}
-    constants = {label: own.low for label, own in continuous.items() if own.low == own.high}
-    if len(constants) == len(continuous):
-        return constants
-    for row in listing.rows:
-        if len(row.terms) == 1 and row.low == row.high and not row.penalty and not row.only_if:
-            ((key, factor),) = row.terms.items()
-            if len(key) == 1 and key[0] in continuous and factor:
-                own = continuous[key[0]]
-                constants.setdefault(key[0], min(max(row.low / factor, own.low), own.high))
-    everything = (listing.objective, *(row.terms for row in listing.rows))
-    used = {label for terms in everything for key in terms if terms[key] for label in key}
-    for label, own in continuous.items():
-        if label in used and label not in constants:
-            raise InputError(
-                f"{f'On line {own.line}, v' if own.line else 'V'}ariable {label!r} is continuous, and a QUBO "
-                "has no such thing. Make it an integer, in a unit that is fine enough."
-            )
-        constants.setdefault(label, min(max(0.0, own.low), own.high))
+        fixing = terms.terms(
+            alone[terms.row] & ~terms.quadratic & (terms.coefficient != 0) & real[terms.first]
+        )
+        values = np.zeros(len(real))
+        used = np.isin(np.arange(len(real)), np.array([terms.first, terms.second])[:, terms.coefficient != 0])
+        values[used] = np.nan
+        values[fixing.first] = (listed.row_low[fixing.row] - terms.constant[fixing.row]) / fixing.coefficient
+        constants = np.where(real & np.isnan(constants), values.clip(listed.low, listed.high), constants)
     return constants
 
 
-def _numbered(
-    index: dict[Hashable, int], binaries: int, constants: dict[Hashable, float], named: Terms, place: str
-) -> tuple[list[tuple[int, int, float]], float]:
-    """Return the sorted terms over indices, and the constant."""
-    terms: dict[tuple[int, int], float] = defaultdict(float)
-    for labels, bias in named.items():
-        if not math.isfinite(bias):
-            what = f"the bias of {' * '.join(map(repr, labels))}" if labels else "the offset"
-            raise InputError(f"In {place}, {what} is {bias}; it must be finite.")
-        first = second = NONE
-        for label in labels if bias else ():
-            if label in constants:
-                bias *= constants[label]
-            else:
-                first, second = (index[label], first) if index[label] > first else (first, index[label])
-        terms[first, NONE if first == second < binaries else second] += bias
-    constant = terms.pop((NONE, NONE), 0.0)
-    return sorted((*key, float(bias)) for key, bias in terms.items() if bias), constant
-
-
-def _with_big_m(
-    row: _Numbered, bit: int, value: int, low: np.ndarray, high: np.ndarray
-) -> Iterator[_Numbered]:
-    """Restate a linear row that must hold only where a bit has this value, with the least M that serves."""
-    ends = [sorted((bias * low[variable], bias * high[variable])) for variable, _, bias in row.terms]
-    for bound, worst, upper in (
-        (row.high, sum(most for _, most in ends), True),
-        (row.low, sum(least for least, _ in ends), False),
-    ):
-        if math.isfinite(bound) and (worst > bound if upper else worst < bound):
-            terms = defaultdict(float, {variable: bias for variable, _, bias in row.terms})
-            terms[bit] += (worst - bound) * (1 if value else -1)
-            limit = float(worst if value else bound)
-            linear = sorted((variable, NONE, float(bias)) for variable, bias in terms.items() if bias)
-            yield _Numbered(linear, -math.inf if upper else limit, limit if upper else math.inf, row.weight)
-
-
-def _polynomials(rows: Sequence[Sequence[tuple[int, int, float]]]) -> Polynomials:
-    flat = np.array([term for terms in rows for term in terms], np.float64).reshape(-1, 3)
-    row = np.repeat(np.arange(len(rows)), [len(terms) for terms in rows])
+def _numbered(terms: Polynomials, place: np.ndarray, constants: np.ndarray, binaries: int) -> Polynomials:
+    """Put the constants in, and merge and sort the terms over the variables' places."""
+    factors, ends = (
+        np.append(np.nan_to_num(constants, nan=1.0), 1.0),
+        (place[terms.first], place[terms.second]),
+    )
+    coefficient, first, second = (
+        terms.coefficient * factors[terms.first] * factors[terms.second],
+        np.maximum(*ends),
+        np.minimum(*ends),
+    )
+    second[(first == second) & (first < binaries)] = NONE
+    constant, width = terms.constant + terms.sum_by_row(coefficient * (first == NONE)), len(place) + 1
+    kept = first != NONE
+    keys = terms.row[kept], first[kept] * width + second[kept] + 1
+    merged = sparse.csr_array((coefficient[kept], keys), shape=(len(terms), width**2))
+    merged.eliminate_zeros()
+    first, second = np.divmod(merged.indices.astype(np.int64), width)
     return Polynomials(
-        np.zeros(len(rows)), row, flat[:, 0].astype(np.int64), flat[:, 1].astype(np.int64), flat[:, 2].copy()
+        constant, np.repeat(np.arange(len(terms)), np.diff(merged.indptr)), first, second - 1, merged.data
     )
 
 
-def _shape(row: _Numbered) -> str:
-    if any(second != NONE for _, second, _ in row.terms):
-        return "quadratic"
-    biases = [bias for *_, bias in row.terms]
-    plain_sum = set(biases) == {1}
-    if row.low == row.high:
-        return "equality" if not plain_sum else "one_hot" if row.low == 1 else "count"
-    if sorted(biases) == [-1, 1] and 0 in (row.low, row.high):
-        return "implication"
-    if plain_sum and 1 in (row.low, row.high):
-        return "at_most_one" if row.high == 1 else "at_least_one"
-    return "at_most" if row.low == -np.inf else "at_least"
-
-
-def _bounds(listing: Listing, labels: list[Hashable], rows: list[_Numbered]) -> tuple[np.ndarray, np.ndarray]:
-    """Return the variables' bounds. Those that are left open are derived from the linear rows."""
-    stated = [(listing.variables[label].low, listing.variables[label].high) for label in labels]
-    bounds = np.array(stated, np.float64).reshape(-1, 2)
-    bounds = np.where(np.abs(bounds) > LARGEST_INTEGER, np.copysign(np.inf, bounds), bounds)
-    bounds = np.column_stack([np.ceil(bounds[:, 0]), np.floor(bounds[:, 1])])
-    if (empty := (bounds[:, 0] > bounds[:, 1]) | (bounds[:, 0] == np.inf) | (bounds[:, 1] == -np.inf)).any():
+def _bounds(
+    listed: ListedArrays, order: np.ndarray, rows: _Rows, hard: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the variables' bounds. An integer's open one is derived from the linear rows if it can be."""
+    whole, bounds = listed.kinds[order] != REAL, np.array([listed.low[order], listed.high[order]])
+    bounds = np.where(
+        np.abs(bounds) > np.where(whole, LARGEST_INTEGER, 1e19), np.copysign(np.inf, bounds), bounds
+    )
+    bounds = np.where(whole, [np.ceil(bounds[0]), np.floor(bounds[1])], bounds)
+    if (empty := (bounds[0] > bounds[1]) | (bounds[0] == np.inf) | (bounds[1] == -np.inf)).any():
         raise InputError(
-            f"The bounds of {labels[empty.argmax()]!r} must have a whole number between them, and be within "
-            "2**40 of zero."
+            f"The bounds of {listed.labels[order[empty.argmax()]]!r} must have a value between them, and for "
+            "an integer be within 2**40 of zero."
         )
-    while still_open := np.isinf(bounds).sum():
-        for row in rows:
-            if row.terms and _shape(row) != "quadratic":
-                _close_bounds(bounds, row)
-        if np.isinf(bounds).sum() == still_open:
-            label = labels[np.isinf(bounds).any(axis=1).argmax()]
-            raise InputError(
-                f"Integer variable {label!r} is unbounded, and a QUBO needs a bit for each of its "
-                "binary digits. Give it bounds."
+    hard, ends = (
+        hard & (rows.terms.sum_by_row(rows.terms.quadratic) == 0),
+        np.searchsorted(rows.terms.row, np.arange(len(hard) + 1)),
+    )
+    still_open = 0
+    while still_open != (still_open := int(np.isinf(bounds[:, whole]).sum())) and still_open:
+        touched = rows.terms.sum_by_row((np.isinf(bounds).any(axis=0) & whole)[rows.terms.first]) > 0
+        for row in np.flatnonzero(hard & touched):
+            own = slice(ends[row], ends[row + 1])
+            _close_bounds(
+                bounds.T,
+                whole,
+                rows.terms.first[own],
+                rows.terms.coefficient[own],
+                rows.low[row],
+                rows.high[row],
             )
-    return bounds[:, 0], bounds[:, 1]
+    return bounds[0], bounds[1]
 
 
-def _close_bounds(bounds: np.ndarray, row: _Numbered) -> None:
-    """No variable can take more of a row than the others leave it."""
-    variables, _, biases = map(np.array, zip(*row.terms, strict=True))
-    for sign, limit in ((1, row.high), (-1, -row.low)):
+def _close_bounds(
+    bounds: np.ndarray, whole: np.ndarray, variables: np.ndarray, biases: np.ndarray, low: float, high: float
+) -> None:
+    """No integer can take more of a row than the others leave it."""
+    for sign, limit in ((1, high), (-1, -low)):
         least = (sign * biases[:, None] * bounds[variables]).min(axis=1)
         endless = np.isinf(least)
         if limit == np.inf or endless.sum() > 1:
@@ -217,4 +191,112 @@ def _close_bounds(bounds: np.ndarray, row: _Numbered) -> None:
             rising, np.maximum(reach, bounds[variables, 0]), np.minimum(-reach, bounds[variables, 1])
         )
         side = variables, rising.astype(int)
-        bounds[side] = np.where(np.isinf(bounds[side]) & (endless | ~endless.any()), derived, bounds[side])
+        bounds[side] = np.where(
+            np.isinf(bounds[side])
+            & whole[variables]
+            & (np.abs(derived) <= LARGEST_INTEGER)
+            & (endless | ~endless.any()),
+            derived,
+            bounds[side],
+        )
+
+
+def _add_variables(model: Model, counts: list[int], low: np.ndarray, high: np.ndarray, integers: str) -> None:
+    (bits, _, whole, real), (bits_high, _, whole_high, real_high) = (
+        np.split(side, np.cumsum(counts[:3])) for side in (low, high)
+    )
+    model.integer("binary", counts[0], low=bits, high=bits_high)  # bounds may fix one
+    model.integer("spin", counts[1], low=-1, high=1, step=2)
+    model.integer("integer", counts[2], high=0, encoding=integers if counts[2] else "binary")
+    model.variables["integer"] = replace(
+        model.variables["integer"], low=whole, high=whole_high
+    )  # these may be open
+    if counts[3]:
+        model.continuous("continuous", counts[3], low=real, high=real_high)
+
+
+def _with_big_m(
+    rows: _Rows, listed: ListedArrays, place: np.ndarray, low: np.ndarray, high: np.ndarray
+) -> _Rows:
+    """Restate the rows that must hold only where a bit has some value, with the least M that serves."""
+    at, (bits, values) = np.array(list(listed.conditions)), np.array(list(listed.conditions.values())).T
+    plain, terms = np.delete(rows.origins, at), rows.terms.take(at)
+    ends = terms.coefficient * low[terms.first], terms.coefficient * high[terms.first]
+    parts = [_Rows(rows.terms.take(plain), rows.low[plain], rows.high[plain], plain)]
+    for sign, bound, extreme in ((1, rows.high[at], np.maximum), (-1, rows.low[at], np.minimum)):
+        worst = terms.sum_by_row(extreme(*ends))
+        own = np.flatnonzero(sign * worst > sign * bound)
+        if np.isinf(worst[own]).any():
+            label = listed.row_labels[at[own[np.isinf(worst[own]).argmax()]]]
+            raise InputError(f"The indicator row {label!r} has a variable that is unbounded. Give it bounds.")
+        factors = (worst[own] - bound[own]) * (2 * values[own] - 1)
+        switches = Polynomials.linear(np.zeros(len(own)), np.arange(len(own)), place[bits[own]], factors)
+        limits, endless = np.where(values, worst, bound)[own], np.full(len(own), -sign * np.inf)
+        least, most = (endless, limits)[::sign]
+        parts.append(_Rows((terms.take(own) + switches).over_bits(), least, most, at[own]))
+    sums, *columns = zip(*parts, strict=True)
+    return _Rows(Polynomials.stack(sums), *map(np.concatenate, columns))
+
+
+def _shapes(rows: _Rows) -> np.ndarray:
+    """Return each row's place in `_SHAPES`."""
+    terms, low, high = rows[:3]
+    lengths, ones, minus_ones = map(
+        terms.sum_by_row, (terms.coefficient != 0, terms.coefficient == 1, terms.coefficient == -1)
+    )
+    plain_sum, equal = (ones == lengths) & (lengths > 0), low == high
+    implication = (lengths == 2) & (ones == 1) & (minus_ones == 1) & ((low == 0) | (high == 0))
+    tests = [
+        terms.sum_by_row(terms.quadratic) > 0,
+        equal & plain_sum & (low == 1),
+        equal & plain_sum,
+        equal,
+        implication,
+    ]
+    tests += [plain_sum & (high == 1), plain_sum & (low == 1), low == -np.inf]
+    return np.select(tests, range(len(tests)), len(tests))
+
+
+def _sort_keys(rows: _Rows, weights: np.ndarray) -> list[bytes]:
+    """Return for each row bytes that compare as its terms do, and then its bounds and its weight."""
+
+    def ordered(values: np.ndarray) -> np.ndarray:
+        bits = (values + 0.0).view(np.uint64)
+        return np.where(values < 0, ~bits, bits | np.uint64(2**63))
+
+    terms, ends = rows.terms, np.cumsum(np.bincount(rows.terms.row, minlength=len(weights)) + 2)
+    words, places = (
+        np.zeros((len(terms.row) + 2 * len(ends), 2), ">u8"),
+        np.arange(len(terms.row)) + 2 * terms.row,
+    )
+    words[places, 0], words[places, 1] = (
+        ((terms.first + 1) << 32) + terms.second + 1,
+        ordered(terms.coefficient),
+    )
+    words[ends - 2, 1], words[ends - 1, 0], words[ends - 1, 1] = map(ordered, (rows.low, rows.high, weights))
+    text = words.tobytes()
+    return [text[start:end] for start, end in pairwise([0, *(16 * ends).tolist()])]
+
+
+def _add_families(model: Model, groups: dict[Group, list[int]], rows: _Rows, listed: ListedArrays) -> None:
+    stems, weights = Counter(stem for stem, *_ in groups), listed.weights[rows.origins]
+    keys, written = (
+        _sort_keys(rows, weights),
+        notation.related(r"\le", *map(notation.symbol, ("low", "g", "high"))),
+    )
+    for group in sorted(groups, key=str):
+        stem, shape, penalty = group
+        name = (
+            stem
+            if stem and stems[stem] == 1
+            else "_".join(filter(None, [stem, shape, penalty and f"soft_{penalty}"]))
+        )
+        while name in model.families:
+            name += "_"
+        own = np.array(sorted(groups[group], key=keys.__getitem__))
+        sums = Expression(model, (len(own),), rows.terms.take(own), notation.symbol("g"))
+        labels = tuple(map(listed.row_labels.__getitem__, rows.origins[own].tolist()))
+        constraint = Constraint(sums, rows.low[own], rows.high[own], written, labels)
+        model.add_family(
+            name, constraint, soft=weights[own] if penalty else None, penalty=penalty or "linear"
+        )

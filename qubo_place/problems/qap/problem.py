@@ -1,7 +1,7 @@
 """The quadratic assignment problem, and which methods it has."""
 
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from qubo_place.core.files import PathLike
 from qubo_place.core.inputs import FlowsAndDistances
@@ -52,6 +52,9 @@ class QAP(QAPInstance):
 
     def auto_methods(self) -> list[str]:
         return ["qubo", "anneal"] if self.size <= _SMALL else ["anneal"]
+
+    def read_start(self, start: Any) -> Layout:
+        return self.assign(getattr(start, "assignment", start))
 
     def improve(self, start: Layout, deadline: float) -> Layout:
         return self.assign(descend(self, start.assignment, deadline))

@@ -89,6 +89,9 @@ class TSP(TSPInstance):
     def auto_methods(self) -> list[str]:
         return ["qubo", "anneal"] if self.size <= _SMALL else ["anneal"]
 
+    def read_start(self, start: Any) -> Tour:
+        return self.visit(getattr(start, "tour", start))
+
     def improve(self, start: Tour, deadline: float) -> Tour:
         return self.visit(descend(self, start.tour, deadline))
 

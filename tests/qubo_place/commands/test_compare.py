@@ -98,7 +98,7 @@ def test_rows_files_and_references(threads, tmp_path):
     ]
     assert comparison.references == {
         "=points": (pytest.approx(k_median_optimum(PROBLEM.distances, 3)), "proven"),
-        "ones": (-3, "best seen"),
+        "ones": (-3, "proven"),
     }
     first, guessing = frame.iloc[0], frame.loc["=points", "random guessing"]
     assert 0 < first["feasible"] <= first["feasible_onehot"] < 1

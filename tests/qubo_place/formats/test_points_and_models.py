@@ -108,7 +108,6 @@ def test_model_files_keep_their_sense_and_labels(read):
         (QUBO.replace("3 8 4", "3 9 4"), "a.qubo", "line 6"),
         (LP[:-4], "a.lp", "End"),
         (LP.replace("Binary", " room: x <= 1\nBinary"), "a.lp", "same label"),
-        (LP.replace(" x y\n", " x\n"), "a.lp", "'y' is continuous"),
         (dimod.BQM({"s": 2}, {}, 1, "SPIN").to_file().read()[:70], "a.bqm", "not a whole"),
     ],
 )

@@ -66,9 +66,9 @@ def test_open_bounds_are_derived_from_the_rows_or_refused_by_name():
         qp.solve(cqm_of(3 * n + 2 * m, 2 * n + m <= 9, m <= 4), maximize=True, seed=0, rounds=60).cost == 15
     )
     with pytest.raises(qp.InputError, match="'m' is unbounded"):
-        qp.solve(cqm_of(n + m, n <= 3))
+        qp.solve(cqm_of(n + m, n <= 3), "qubo")
     with pytest.raises(qp.InputError, match="'level' is continuous"):
-        qp.solve(cqm_of(X + dimod.Real("level")))
+        qp.solve(cqm_of(X + dimod.Real("level")), "qubo")
     with pytest.raises(qp.InputError, match="bias of 'y' is nan"):
         qp.solve(cqm_of([("x", 1), ("y", np.nan)]))
 

@@ -1,5 +1,7 @@
 """Linear rows over bits, restated so that they allow the same states and make gentler penalties.
 
+This follows presolve, which cannot see the digits of integers or the bits of products.
+
 A literal is a bit or its negation, whichever raises the row. Each row then reads
 ``sum of sizes * literals <= room``, and its ``surplus`` is how far all literals together exceed that.
 """

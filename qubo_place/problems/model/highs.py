@@ -1,0 +1,139 @@
+"""A linear program in HiGHS. Whatever it returns is checked on the program's own data."""
+
+import math
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import highspy
+import numpy as np
+from scipy import sparse
+
+from qubo_place.core.errors import InputError
+from samplers.constrained.program import Program
+
+# HiGHS's tolerances of about 1e-6 can change its verdict where a row's coefficients span more than this.
+_MOST_SPAN = 1e5
+_STATUS = highspy.HighsModelStatus
+
+
+class Verdict(NamedTuple):
+    """``bound`` is infinite for an infeasible program. ``finished`` says that no limit ended the solve."""
+
+    x: np.ndarray | None
+    bound: float
+    finished: bool
+
+
+def is_well_scaled(program: Program) -> bool:
+    """Say whether HiGHS's tolerances are too small to matter, so that its bound is a proof."""
+    sizes, rows = np.abs(program.matrix.data), program.entry_rows
+    least, most = np.full(len(program.soft), np.inf), np.zeros(len(program.soft))
+    np.minimum.at(least, rows, sizes)
+    np.maximum.at(most, rows, sizes)
+    whole = program.sum_by_row((sizes % 1 != 0) | ~program.integral[program.matrix.indices]) == 0
+    # A row of whole numbers can be missed by 1, however large its least coefficient is.
+    return bool((most <= _MOST_SPAN * np.where(whole, least.clip(None, 10), least)).all())
+
+
+def _loaded(program: Program, scale: float) -> highspy.Highs:
+    """A soft row gets a variable for its violation on each side."""
+    soft = np.flatnonzero(program.soft)
+    slacks = sparse.csr_array(
+        (np.ones(len(soft)), (soft, np.arange(len(soft)))), (len(program.soft), len(soft))
+    )
+    matrix = sparse.hstack([program.matrix, slacks, -slacks], "csr") if len(soft) else program.matrix
+    # Rows of fractions are scaled up, to keep HiGHS's tolerance below ours.
+    factors = 1 / program.units.clip(None, 1)
+    highs, count = highspy.Highs(), 2 * len(soft)
+    highs.silent()
+    highs.passModel(
+        matrix.shape[1],
+        matrix.shape[0],
+        matrix.nnz,
+        int(highspy.MatrixFormat.kRowwise),
+        int(highspy.ObjSense.kMinimize),
+        0.0,
+        scale * np.append(program.linear, np.tile(program.soft[soft], 2)),
+        np.append(program.low, np.zeros(count)),
+        np.append(program.high, np.full(count, np.inf)),
+        factors * program.row_low,
+        factors * program.row_high,
+        matrix.indptr.astype(np.int32),
+        matrix.indices.astype(np.int32),
+        matrix.data * np.repeat(factors, np.diff(matrix.indptr)),
+        np.append(program.integral, np.zeros(count)).astype(np.int32),
+    )
+    return highs
+
+
+def solve_with_highs(
+    program: Program,
+    start: Callable[[], np.ndarray | None],
+    stop: threading.Event,
+    *,
+    seconds: float,
+    nodes: float = math.inf,
+    seed: int = 0,
+    on_solution: Callable[[np.ndarray], None] | None = None,
+    **settings: Any,
+) -> Verdict:
+    """``start`` gives the best values that are known elsewhere, and is asked again from time to time."""
+    largest = max(np.abs(program.linear).max(initial=0), program.soft.max(initial=0))
+    scale = 2.0 ** np.ceil(np.log2(100 / largest)) if 0 < largest < 1 else 1.0
+    highs, handed = _loaded(program, scale), [start()]
+    limits = {
+        "time_limit": max(seconds, 1e-3),
+        "mip_max_nodes": int(min(nodes, 2**31 - 1)),
+        "random_seed": seed % 2**31,
+    }
+    for name, value in ({"threads": 1, "mip_rel_gap": 0.0, "mip_abs_gap": 0.0} | limits | settings).items():
+        highs.setOptionValue(name, value)
+
+    def with_slacks(x: np.ndarray) -> np.ndarray:
+        activities, soft = program.matrix @ x, program.soft > 0
+        return np.concatenate(
+            [x, (program.row_low - activities)[soft].clip(0), (activities - program.row_high)[soft].clip(0)]
+        )
+
+    def rounded(values: Any) -> np.ndarray:
+        x = np.array(values[: program.size])
+        return np.where(program.integral, np.rint(x), x).clip(program.low, program.high)
+
+    def hand_over(event: Any) -> None:
+        if (x := start()) is not handed[0] and x is not None:
+            handed[0] = x
+            event.data_in.setSolution(with_slacks(x))
+
+    if handed[0] is not None:
+        values = with_slacks(handed[0])
+        highs.setSolution(len(values), np.arange(len(values), dtype=np.int32), values)
+    highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(stop.is_set()))
+    if on_solution is not None:
+        highs.cbMipImprovingSolution.subscribe(
+            lambda event: on_solution(rounded(event.data_out.mip_solution))
+        )
+        highs.cbMipUserSolution.subscribe(hand_over)
+    highs.run()
+    status, info = highs.getModelStatus(), highs.getInfo()
+    x = (
+        rounded(highs.getSolution().col_value)
+        if info.primal_solution_status == highspy.kSolutionStatusFeasible
+        else None
+    )
+    if status == _STATUS.kUnbounded or (status == _STATUS.kUnboundedOrInfeasible and handed[0] is not None):
+        raise InputError(
+            "The model is unbounded: its objective can be made as good as one likes. Give its variables "
+            "bounds."
+        )
+    if status == _STATUS.kInfeasible:
+        return Verdict(None, math.inf, True)
+    optimal = status == _STATUS.kOptimal
+    bound = (
+        info.objective_function_value
+        if optimal
+        else info.mip_dual_bound
+        if program.integral.any()
+        else -math.inf
+    )
+    return Verdict(x, program.offset + bound / scale, optimal)

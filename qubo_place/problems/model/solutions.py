@@ -1,0 +1,75 @@
+"""The solutions and the bound that the parts of a search share."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from penalties.encoding.penalty_model import Values
+from penalties.presolve.reductions import Reduction
+from qubo_place.core.errors import InputError
+from qubo_place.core.run import Run
+from qubo_place.problems.model.instance import ModelInstance
+from samplers.constrained.layout import FARTHEST
+
+_KEPT = 12
+# The result lists so many solutions, or fewer if they would hold more values than this.
+_MOST_LISTED, _MOST_VALUES_LISTED = 200, 2e6
+# HiGHS's bound may be off by this share, and one that is closer than that to the cost proves it.
+_DOUBT = 1e-9
+
+
+class SharedSolutions:
+    """Takes values for a presolved program, and offers the run those that hold on the user's own rows."""
+
+    def __init__(self, problem: ModelInstance, reduction: Reduction, run: Run[Values]) -> None:
+        self.problem, self.reduction, self.run, self.program = problem, reduction, run, reduction.program
+        #: The best feasible ones with their costs, which are to be minimised, and else the least violating.
+        self.ranked: list[tuple[float, np.ndarray]] = []
+        self.closest: tuple[float, np.ndarray | None] = math.inf, None
+        self._seen: set[int] = set()
+        run.incumbent.room = int(min(_MOST_LISTED, 1 + _MOST_VALUES_LISTED / (problem.model.size + 1)))
+
+    @property
+    def best(self) -> np.ndarray | None:
+        return self.ranked[0][1] if self.ranked else None
+
+    @property
+    def cost(self) -> float:
+        return self.ranked[0][0] if self.ranked else math.inf
+
+    def offer(self, x: np.ndarray, source: str) -> tuple[float, float]:
+        """Return their violation and their cost."""
+        whole = self.reduction.restore(x + 0.0)
+        violation, cost = self.problem.program.judge(whole)
+        if (key := hash(whole.tobytes())) in self._seen:
+            return violation, cost
+        self._seen.add(key)
+        if violation and not self.ranked and violation < self.closest[0]:
+            self.closest, self.run.incumbent.closest = (violation, x), self.problem.solution(whole)
+        if not violation:
+            if ((np.abs(x) >= FARTHEST / 2) & np.isinf(self.program.high - self.program.low)).any():
+                raise InputError(
+                    "The model is unbounded: its objective can be made as good as one likes. Give its "
+                    "variables bounds."
+                )
+            # Of equal costs the latest comes first, which lets the search drift across ties.
+            self.ranked = sorted([(cost, x), *self.ranked], key=lambda entry: entry[0])[:_KEPT]
+            replace(self.run, stage=source).offer(self.problem.solution(whole))
+        return violation, cost
+
+    def offer_bound(self, bound: float, doubt: float = _DOUBT) -> None:
+        program, run = self.program, self.run
+        if bound == math.inf and not self.ranked:
+            run.incumbent.infeasible = True
+        if not math.isfinite(bound):
+            return
+        margin, varying = doubt * abs(bound - program.offset), program.linear != 0
+        if (program.integral[varying] & (program.linear[varying] % 1 == 0)).all() and not program.soft.any():
+            bound = program.offset + math.ceil(bound - program.offset - 1000 * margin - 1000 * doubt)
+        elif abs(bound - self.cost) <= margin + doubt:
+            bound = self.cost
+        else:
+            bound -= 1000 * margin
+        if bound <= self.cost + margin:  # a bound above a solution proves only that HiGHS has erred
+            run.offer_bound(self.problem.sign * min(bound, self.cost) + 0.0)

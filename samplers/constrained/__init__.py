@@ -1,0 +1,1 @@
+"""Annealing on constraint rows themselves, with no penalty model."""
