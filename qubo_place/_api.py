@@ -1,8 +1,9 @@
 """The public names."""
 
 from penalties.encoding.multipliers import Multipliers
-from penalties.encoding.penalty_model import PenaltyModel, Values
+from penalties.encoding.penalty_model import PenaltyModel
 from penalties.modelling.model import Model
+from penalties.modelling.values import Values
 from qubo_place.commands.comparing.compare import compare
 from qubo_place.commands.comparing.comparison import Comparison
 from qubo_place.commands.cqm_sampler import CQMSampler

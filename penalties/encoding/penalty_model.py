@@ -1,10 +1,9 @@
 """An objective and its constraint families, kept apart until a BQM is asked for."""
 
 import math
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import chain
 from typing import Any
 
 import dimod
@@ -18,6 +17,7 @@ from penalties.encoding.rows import Squares
 from penalties.encoding.weight_rules import RULES, FlipBounds
 from penalties.modelling.model import Model, one_of
 from penalties.modelling.polynomials import Polynomials
+from penalties.modelling.values import Values
 
 Weights = Mapping[str, float] | float | str | None
 
@@ -54,35 +54,6 @@ class DefaultWork:
     def sweeps_in(self, number: int) -> int:
         """Return the sweeps of a round, counted from 0."""
         return int(min(self.sweeps * self.growth ** min(number, 200), self.longest))
-
-
-@dataclass(frozen=True)
-class Values(Mapping[Hashable, Any]):
-    """A solution of a general model: each variable's value, or each named array's, and the cost."""
-
-    by_name: dict[Hashable, Any]
-    cost: float
-
-    @classmethod
-    def of(cls, model: Model, x: np.ndarray, cost: float) -> "Values":
-        """Name a value for each of a model's variables."""
-        parts = [
-            (block, x[block.indices].astype(np.int64 if block.step else np.float64))
-            for block in model.variables.values()
-        ]
-        if model.labels is None:
-            return cls({block.name: own.reshape(block.shape)[()] for block, own in parts}, cost)
-        flat = chain.from_iterable(own.tolist() for _, own in parts)
-        return cls(dict(zip(model.labels, flat, strict=True)) | model.constants, cost)
-
-    def __getitem__(self, name: Hashable) -> Any:
-        return self.by_name[name]
-
-    def __iter__(self) -> Iterator[Hashable]:
-        return iter(self.by_name)
-
-    def __len__(self) -> int:
-        return len(self.by_name)
 
 
 class PenaltyModel:

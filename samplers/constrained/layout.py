@@ -135,7 +135,8 @@ def lay_out(program: Program) -> tuple[Program, Structure]:
             np.argsort(groups[grouped] * np.int64(len(lengths) + 1) + classes[grouped], kind="stable")
         ],
         classes=classes,
-        tolerances=program.tolerance.copy(),
+        # Continuous variables would use up a row's tolerance, and so beat the optimum.
+        tolerances=np.where(program.has_real, program.tolerance / 100, program.tolerance),
         hard=int((program.soft == 0).sum()),
         first_squared=int((~program.squared).sum()),
     )

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+_LOOSEST = 300
+
 
 class Products(NamedTuple):
     """Term ``t`` adds ``coefficient[t] * x[first[t]] * x[second[t]]`` to the row ``row[t]``."""
@@ -76,6 +78,16 @@ class Program:
         """Which rows are hard and linear."""
         return (self.soft == 0) & (np.bincount(self.products.row, minlength=len(self.soft)) == 0)
 
+    @cached_property
+    def has_real(self) -> np.ndarray:
+        """Which rows have a continuous variable."""
+        real, (row, first, second, _) = ~self.integral, self.products
+        return (
+            self.sum_by_row(real[self.matrix.indices])
+            + np.bincount(row, real[first] | real[second], len(self.soft))
+            > 0
+        )
+
     def sum_by_row(self, values: np.ndarray) -> np.ndarray:
         """Add up one number for each entry of `matrix`."""
         return np.bincount(self.entry_rows, values, len(self.row_low)).astype(np.float64, copy=False)
@@ -99,11 +111,15 @@ class Program:
 
     @cached_property
     def units(self) -> np.ndarray:
-        """Each row's mean coefficient."""
+        """Each row's mean coefficient, but not far above those of its numbers, as a loose big M would be."""
         rows = np.append(self.entry_rows, self.products.row)
         sizes = np.abs(np.append(self.matrix.data, self.products.coefficient))
         counts, sums = (np.bincount(rows, weights, len(self.soft)) for weights in (None, sizes))
-        return np.where(sums > 0, sums / counts.clip(1), 1.0)
+        numbers, largest = ~self.binary[self.matrix.indices], np.zeros(len(self.soft))
+        np.maximum.at(largest, self.entry_rows[numbers], np.abs(self.matrix.data[numbers]))
+        return np.where(sums > 0, sums / counts.clip(1), 1.0).clip(
+            None, np.where(largest, _LOOSEST * largest, np.inf)
+        )
 
     def typical_slope(self) -> float:
         """Return by how much a unit step changes the cost, on average."""

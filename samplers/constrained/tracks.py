@@ -1,7 +1,5 @@
 """Tracks that anneal a program."""
 
-import threading
-
 import numpy as np
 
 from samplers.constrained.layout import Structure
@@ -39,7 +37,7 @@ def new_state(
 ) -> State:
     x, chosen = within_structure(model, start, rng)
     size, count, entries = program.size, len(program.soft), len(model.entry_rows)
-    bounds = program.row_low - program.tolerance, program.row_high + program.tolerance
+    bounds = program.row_low - model.tolerances, program.row_high + model.tolerances
     pulls, lengths = program.quadratic @ x, np.diff(model.column_starts) + np.diff(model.product_starts)
     logged = int(np.sort(lengths)[-MOST_CHANGES:].sum()) + 1
     figures = np.zeros(16)
@@ -76,7 +74,7 @@ def new_state(
 class RowTrack(Tracks):
     """One track on what `lay_out` returns. Its energy is its cost, or infinite while a row is violated.
 
-    ``rate`` is by how much a violated row's weight rises at a time. ``stop`` ends it from another thread.
+    ``rate`` is by how much a violated row's weight rises at a time.
     """
 
     def __init__(
@@ -89,10 +87,9 @@ class RowTrack(Tracks):
         *,
         mix: str = "even",
         rate: float = 0.005,
-        stop: threading.Event | None = None,
     ) -> None:
         super().__init__(1, SWEEP_WORK // 20, 3 * SWEEP_WORK, seed, 1)
-        self.model, self.rate, self.stop = model, rate, stop or threading.Event()
+        self.model, self.rate = model, rate
         self.sweep_work = SWEEP_WORK
         self.state = new_state(program, model, start, weights, np.random.default_rng(seed))
         self.kinds = np.array([(*kind, 0) for kind in MIXES[mix]], np.float64)
@@ -108,6 +105,3 @@ class RowTrack(Tracks):
             self.streams[0],
             self.levels[0],
         )
-
-    def reached(self, target: float) -> bool:
-        return self.stop.is_set() or super().reached(target)

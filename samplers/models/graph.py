@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from operator import lt
 from typing import Any
 
 import dimod
@@ -40,7 +40,7 @@ def sorted_labels(labels: Sequence[Any]) -> list[Any] | None:
     """Sort the labels, if they have a total order."""
     try:
         ordered = sorted(labels)
-        return ordered if all(left < right for left, right in pairwise(ordered)) else None
+        return ordered if all(map(lt, ordered, ordered[1:])) else None
     except (TypeError, ValueError):
         return None
 

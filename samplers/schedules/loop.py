@@ -10,7 +10,7 @@ import numpy as np
 
 from samplers.schedules.cooling import Cooling
 from samplers.schedules.progress import Progress
-from samplers.schedules.stopping import StoppingRule
+from samplers.schedules.stopping import Cancelled, StoppingRule
 from samplers.schedules.temperatures import Span
 from samplers.support.clock import clock
 
@@ -62,7 +62,8 @@ class Plan:
     @property
     def watched(self) -> bool:
         """Whether something looks at the reads after every sweep."""
-        return bool(self.cooling.adaptive or self.stop or self.restart or self.trace)
+        rules = any(not isinstance(rule, Cancelled) for rule in self.stop)
+        return bool(self.cooling.adaptive or rules or self.restart or self.trace)
 
 
 @dataclass

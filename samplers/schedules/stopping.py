@@ -1,6 +1,7 @@
 """Stopping rules. A rule is any callable that takes a `Progress` and returns true to stop."""
 
 import math
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -82,3 +83,13 @@ class Target:
 
     def __call__(self, progress: Progress) -> bool:
         return progress.best_energy <= self.energy
+
+
+@dataclass(frozen=True)
+class Cancelled:
+    """Stop soon after another thread sets the event. It needs no look at each sweep."""
+
+    event: threading.Event
+
+    def __call__(self, _progress: Progress) -> bool:
+        return self.event.is_set()

@@ -10,62 +10,33 @@ import numpy as np
 from penalties.presolve.reductions import Infeasible, presolve
 from qubo_place.core.errors import as_input_errors
 from qubo_place.problems.model import RowSearchOptions
+from qubo_place.problems.model.packing import is_packing, packing_bqm
 from qubo_place.problems.model.relaxation import relax
+from qubo_place.problems.model.settings import CORE_SIZES, HEATS, RATES, WHOLE, Settings
+from samplers.annealers.metropolis import MetropolisSampler
 from samplers.constrained.layout import Structure, lay_out
 from samplers.constrained.program import Program
-from samplers.constrained.tracks import MIXES, RowTrack
+from samplers.constrained.state import WEIGHT, WEIGHT_SCALE
+from samplers.constrained.tracks import MIXES, SWEEP_WORK, RowTrack
 from samplers.schedules.arguments import read_cooling, read_stopping_rules
 from samplers.schedules.loop import Plan, run_plan
+from samplers.schedules.stopping import Cancelled
 from samplers.schedules.temperatures import Span
 from samplers.support.clock import clock
 
-# A core has so many times the variables that the relaxation leaves undecided.
-_CORE_SIZES = (1.5, 2.5, 4, 7, 12, 25, math.inf)
-# First temperatures, in units of a core's highest reduced cost, or of a tenth of a typical slope.
-_HEATS = (0.02, 0.05, 0.12, 0.3, 0.75, 1.8)
-_RATES = (0.0015, 0.005, 0.015)
 # An anneal cools by this factor, and one from the best solution starts this much cooler.
 _COOLING, _REWARMING = 0.12, 0.5
-_VISITS_TO_RELAX = 1e8
+# On the lane kernel, a setting's rate picks the factor. Its sweep takes so many nanoseconds a bit and a pair.
+_LANES, _LANE_COOLINGS, _A_BIT, _A_PAIR = 16, (0.45, 0.28, 0.15), 10, 0.2
+_VISITS_TO_RELAX, _SECONDS_TO_RELAX_A_TERM = 1e8, 1e-7
 
 
-class Settings(NamedTuple):
-    """Places in the lists of core sizes, heats, rates and mixes of moves."""
+class Length(NamedTuple):
+    """Without ``sweeps``, an anneal is stretched over the seconds."""
 
-    core: int
-    heat: int
-    rate: int = 1
-    mix: int = 1
-
-    def varied(self, rng: np.random.Generator, has_cores: bool) -> "Settings":
-        """Move one of them a place."""
-        at = int(rng.choice([0, 0, 1, 1, 2, 3] if has_cores else [1, 1, 2, 3]))
-        last, values = len((_CORE_SIZES, _HEATS, _RATES, MIXES)[at]) - 1, list(self)
-        values[at] += 1 if values[at] == 0 or (values[at] < last and rng.random() < 0.5) else -1
-        return Settings(*values)
-
-
-WHOLE = len(_CORE_SIZES) - 1
-#: What a search tries first, with cores and without.
-FIRST_ON_CORES = [
-    Settings(*own)
-    for own in (
-        (WHOLE, 2),
-        (2, 3),
-        (0, 3),
-        (4, 2),
-        (WHOLE, 0),
-        (1, 4, 1, 2),
-        (3, 3, 0, 2),
-        (WHOLE, 3, 0, 0),
-        (5, 1),
-        (2, 2, 2),
-    )
-]
-FIRST_ON_WHOLE = [
-    Settings(WHOLE, *own)
-    for own in ((3,), (2, 1, 0), (4,), (1,), (3, 0, 2), (4, 1, 0), (2, 2, 2), (5,), (3, 2, 0), (0, 0))
-]
+    sweeps: int | None
+    seconds: float
+    target: float
 
 
 class Core(NamedTuple):
@@ -82,17 +53,33 @@ class Core(NamedTuple):
 class Annealer:
     """Holds a program's relaxation and cores. Its anneals may run on several threads."""
 
-    def __init__(self, program: Program, options: RowSearchOptions, deadline: float) -> None:
-        self.program, self._cores = program, dict[tuple[int, bytes], Core | None]()
+    def __init__(
+        self, program: Program, options: RowSearchOptions, deadline: float, stop: threading.Event
+    ) -> None:
+        self.program, self.options, self._cores = program, options, dict[tuple[int, bytes], Core | None]()
         with as_input_errors():
-            self.cooling, self.rules = (
-                read_cooling("auto", None, options.cooling),
-                read_stopping_rules(options.stop),
-            )
+            self.cooling = read_cooling("auto", None, options.cooling)
+            self.rules = (*read_stopping_rules(options.stop), Cancelled(stop))
         self.relaxation = None
-        if program.is_linear and program.matrix.nnz and (program.linear.any() or program.soft.any()):
+        in_time = clock() + _SECONDS_TO_RELAX_A_TERM * program.terms < deadline
+        if (
+            in_time
+            and program.is_linear
+            and program.matrix.nnz
+            and (program.linear.any() or program.soft.any())
+        ):
             self.relaxation = relax(program, _VISITS_TO_RELAX, deadline)
         self.slope = program.typical_slope()
+        self.bqm = packing_bqm(program, self.slope / 4) if is_packing(program) else None
+
+    def compile(self) -> None:
+        """Call the kernels once, since the clock discounts compilation on this thread only."""
+        one = self.program.with_rows(np.zeros(0, int)).restricted(
+            np.arange(self.program.size) == 0, np.zeros(self.program.size)
+        )
+        RowTrack(*lay_out(one), np.zeros(1), np.zeros(0), 0).advance(np.zeros(0))
+        if self.bqm is not None:
+            self._on_lanes(self.slope, _COOLING, None, 0, Length(1, math.inf, -math.inf))
 
     def first_values(self) -> np.ndarray:
         x = np.zeros(self.program.size) if self.relaxation is None else self.relaxation.x
@@ -108,7 +95,7 @@ class Annealer:
                 np.where(relaxed.reduced_costs > 0, program.low, program.high),
             )
             undecided = np.abs(relaxed.x - values) > 0.02
-            count = _CORE_SIZES[size] * max(undecided.sum(), (costs <= 1e-3 * np.median(costs)).sum(), 10)
+            count = CORE_SIZES[size] * max(undecided.sum(), (costs <= 1e-3 * np.median(costs)).sum(), 10)
             if count >= program.size:
                 return self.core(WHOLE, None)
             highest = float(np.partition(costs, int(count))[int(count)])
@@ -116,7 +103,7 @@ class Annealer:
             free |= known is not None and known != values
         key = size if relaxed else WHOLE, np.packbits(free).tobytes()
         if key not in self._cores:
-            if len(self._cores) > 3 * len(_CORE_SIZES):
+            if len(self._cores) > 3 * len(CORE_SIZES):
                 self._cores = {own: core for own, core in self._cores.items() if own[0] == WHOLE}
             self._cores[key] = self._laid_out(free, values, scale)
         return self._cores[key] or self.core(size + 1, known)
@@ -142,22 +129,13 @@ class Annealer:
         return Core(free, values, program, structure, scale, (slope + scale) / program.units)
 
     def anneal(
-        self,
-        core: Core,
-        settings: Settings,
-        start: np.ndarray | None,
-        seed: int,
-        *,
-        sweeps: int | None,
-        seconds: float,
-        target: float,
-        stop: threading.Event,
-    ) -> np.ndarray:
-        """Return the best values of one anneal, which without ``sweeps`` is stretched over the seconds."""
-        deadline, hot = (
-            clock() + seconds,
-            core.scale * _HEATS[settings.heat] * (1 if start is None else _REWARMING),
-        )
+        self, core: Core, settings: Settings, start: np.ndarray | None, seed: int, length: Length
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the best values of one anneal, and the rows' last weights."""
+        hot = core.scale * HEATS[settings.heat] * (1 if start is None else _REWARMING)
+        if settings.lanes:
+            return self._on_lanes(hot, _LANE_COOLINGS[settings.rate], start, seed, length), core.weights
+        deadline = clock() + length.seconds
         track = RowTrack(
             core.program,
             core.structure,
@@ -165,11 +143,39 @@ class Annealer:
             core.weights,
             seed,
             mix=list(MIXES)[settings.mix],
-            rate=_RATES[settings.rate],
-            stop=stop,
+            rate=RATES[settings.rate],
         )
         span = self.cooling.own_span() or Span.between(1 / hot, 1 / (_COOLING * hot))
-        run_plan(track, Plan(self.cooling, span, sweeps, deadline=deadline, target=target, stop=self.rules))
+        run_plan(
+            track,
+            Plan(self.cooling, span, length.sweeps, deadline=deadline, target=length.target, stop=self.rules),
+        )
         values = core.values.copy()
         values[core.free] = track.state.best
-        return values
+        return values, track.state.rows[:, WEIGHT] * track.state.figures[WEIGHT_SCALE]
+
+    def _on_lanes(
+        self, hot: float, cooling: float, start: np.ndarray | None, seed: int, length: Length
+    ) -> np.ndarray:
+        assert self.bqm is not None
+        nanoseconds = _A_BIT * self.bqm.num_variables + _A_PAIR * self.bqm.num_interactions + 200
+        given = self.options.cooling
+        # Without rows, the sampler's own temperatures suit.
+        fitted = len(self.program.soft) and not (given and given.own_span())
+        drawn = MetropolisSampler().sample(
+            self.bqm,
+            beta_range=(1 / hot, 1 / (cooling * hot)) if fitted else None,
+            num_reads=_LANES,
+            num_sweeps=length.sweeps
+            and (self.options.num_sweeps or math.ceil(length.sweeps * 2 * SWEEP_WORK / nanoseconds)),
+            seed=seed,
+            initial_states=None if start is None else start.astype(np.int8)[None],
+            initial_states_generator="random" if start is None else "tile",
+            time_limit=None if length.seconds == math.inf else max(length.seconds, 1e-3),
+            target_energy=None if length.target == -math.inf else length.target,
+            num_threads=1,
+            cooling=given,
+            stop=self.rules,
+            descend=True,
+        )
+        return min(drawn.record.sample.astype(np.float64), key=self.program.judge)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from penalties.presolve.reductions import Infeasible, presolve
-from qubo_place.problems.model.highs import is_well_scaled, solve_with_highs
+from qubo_place.problems.model.highs import solve_with_highs
 from samplers.constrained.program import Program
 from samplers.support.clock import clock
 
@@ -38,7 +38,7 @@ def _is_refuted(program: Program, deadline: float, with_highs: bool) -> bool:
         program = presolve(program, cliques=False).program
     except Infeasible:
         return True
-    if not (with_highs and len(program.soft) and is_well_scaled(program)):
+    if not (with_highs and len(program.soft)):
         return False
     seconds = deadline - clock()
     return (

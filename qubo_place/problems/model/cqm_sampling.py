@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from penalties.encoding.penalty_model import Values
+from penalties.modelling.values import Values
 from qubo_place.core.errors import InputError
 from qubo_place.core.method import Method
 from qubo_place.core.run import Run

@@ -1,4 +1,4 @@
-"""A linear program in HiGHS. Whatever it returns is checked on the program's own data."""
+"""A program in HiGHS. Whatever it returns is checked on the program's own data."""
 
 import math
 import threading
@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import highspy
 import numpy as np
-from scipy import sparse
 
 from qubo_place.core.errors import InputError
+from qubo_place.problems.model.linear_form import LinearForm
 from samplers.constrained.program import Program
 
 # HiGHS's tolerances of about 1e-6 can change its verdict where a row's coefficients span more than this.
@@ -25,44 +25,38 @@ class Verdict(NamedTuple):
     finished: bool
 
 
-def is_well_scaled(program: Program) -> bool:
+def _is_well_scaled(program: Program) -> bool:
     """Say whether HiGHS's tolerances are too small to matter, so that its bound is a proof."""
     sizes, rows = np.abs(program.matrix.data), program.entry_rows
     least, most = np.full(len(program.soft), np.inf), np.zeros(len(program.soft))
     np.minimum.at(least, rows, sizes)
     np.maximum.at(most, rows, sizes)
-    whole = program.sum_by_row((sizes % 1 != 0) | ~program.integral[program.matrix.indices]) == 0
+    whole = (program.sum_by_row(sizes % 1 != 0) == 0) & ~program.has_real
     # A row of whole numbers can be missed by 1, however large its least coefficient is.
     return bool((most <= _MOST_SPAN * np.where(whole, least.clip(None, 10), least)).all())
 
 
 def _loaded(program: Program, scale: float) -> highspy.Highs:
-    """A soft row gets a variable for its violation on each side."""
-    soft = np.flatnonzero(program.soft)
-    slacks = sparse.csr_array(
-        (np.ones(len(soft)), (soft, np.arange(len(soft)))), (len(program.soft), len(soft))
-    )
-    matrix = sparse.hstack([program.matrix, slacks, -slacks], "csr") if len(soft) else program.matrix
+    matrix, highs = program.matrix, highspy.Highs()
     # Rows of fractions are scaled up, to keep HiGHS's tolerance below ours.
-    factors = 1 / program.units.clip(None, 1)
-    highs, count = highspy.Highs(), 2 * len(soft)
+    factors, whole = 1 / program.units.clip(None, 1), ~program.has_real
     highs.silent()
     highs.passModel(
-        matrix.shape[1],
-        matrix.shape[0],
+        program.size,
+        len(factors),
         matrix.nnz,
         int(highspy.MatrixFormat.kRowwise),
         int(highspy.ObjSense.kMinimize),
         0.0,
-        scale * np.append(program.linear, np.tile(program.soft[soft], 2)),
-        np.append(program.low, np.zeros(count)),
-        np.append(program.high, np.full(count, np.inf)),
-        factors * program.row_low,
-        factors * program.row_high,
+        scale * program.linear,
+        program.low,
+        program.high,
+        factors * (program.row_low - whole * program.tolerance),
+        factors * (program.row_high + whole * program.tolerance),
         matrix.indptr.astype(np.int32),
         matrix.indices.astype(np.int32),
-        matrix.data * np.repeat(factors, np.diff(matrix.indptr)),
-        np.append(program.integral, np.zeros(count)).astype(np.int32),
+        matrix.data * factors[program.entry_rows],
+        program.integral.astype(np.int32),
     )
     return highs
 
@@ -79,9 +73,10 @@ def solve_with_highs(
     **settings: Any,
 ) -> Verdict:
     """``start`` gives the best values that are known elsewhere, and is asked again from time to time."""
-    largest = max(np.abs(program.linear).max(initial=0), program.soft.max(initial=0))
+    form = LinearForm(program)
+    largest, trusted = np.abs(form.program.linear).max(initial=0), _is_well_scaled(form.program)
     scale = 2.0 ** np.ceil(np.log2(100 / largest)) if 0 < largest < 1 else 1.0
-    highs, handed = _loaded(program, scale), [start()]
+    highs, handed = _loaded(form.program, scale), [start()]
     limits = {
         "time_limit": max(seconds, 1e-3),
         "mip_max_nodes": int(min(nodes, 2**31 - 1)),
@@ -90,12 +85,6 @@ def solve_with_highs(
     for name, value in ({"threads": 1, "mip_rel_gap": 0.0, "mip_abs_gap": 0.0} | limits | settings).items():
         highs.setOptionValue(name, value)
 
-    def with_slacks(x: np.ndarray) -> np.ndarray:
-        activities, soft = program.matrix @ x, program.soft > 0
-        return np.concatenate(
-            [x, (program.row_low - activities)[soft].clip(0), (activities - program.row_high)[soft].clip(0)]
-        )
-
     def rounded(values: Any) -> np.ndarray:
         x = np.array(values[: program.size])
         return np.where(program.integral, np.rint(x), x).clip(program.low, program.high)
@@ -103,10 +92,10 @@ def solve_with_highs(
     def hand_over(event: Any) -> None:
         if (x := start()) is not handed[0] and x is not None:
             handed[0] = x
-            event.data_in.setSolution(with_slacks(x))
+            event.data_in.setSolution(form.extended(x))
 
     if handed[0] is not None:
-        values = with_slacks(handed[0])
+        values = form.extended(handed[0])
         highs.setSolution(len(values), np.arange(len(values), dtype=np.int32), values)
     highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(stop.is_set()))
     if on_solution is not None:
@@ -127,13 +116,8 @@ def solve_with_highs(
             "bounds."
         )
     if status == _STATUS.kInfeasible:
-        return Verdict(None, math.inf, True)
+        return Verdict(None, math.inf if trusted else -math.inf, True)
     optimal = status == _STATUS.kOptimal
-    bound = (
-        info.objective_function_value
-        if optimal
-        else info.mip_dual_bound
-        if program.integral.any()
-        else -math.inf
-    )
-    return Verdict(x, program.offset + bound / scale, optimal)
+    bound = info.mip_dual_bound if program.integral.any() else -math.inf
+    bound = program.offset + (info.objective_function_value if optimal else bound) / scale
+    return Verdict(x, bound if trusted else -math.inf, optimal)

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from penalties.encoding.penalty_model import PenaltyModel, Values
+from penalties.encoding.penalty_model import PenaltyModel
 from penalties.modelling.model import Model, Variables
+from penalties.modelling.values import Values
 from penalties.presolve.flattening import grid_of, program_of
 from qubo_place.core.errors import InputError, WrongArgument, as_input_errors
 from qubo_place.core.problem import Breach, Problem

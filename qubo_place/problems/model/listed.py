@@ -1,8 +1,9 @@
 """A listed model on arrays, with its variables and rows still in the list's order."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, compress, repeat
+from operator import is_
 from typing import Any
 
 import dimod
@@ -11,7 +12,10 @@ import numpy as np
 from penalties.modelling.polynomials import NONE, Polynomials
 from qubo_place.core.errors import InputError
 from qubo_place.core.limits import gc_paused
-from qubo_place.core.listing import Listing
+from qubo_place.core.listing import BINARY, Listing
+
+# dimod makes several objects for each row that is read, and fresh memory for all of them is slow.
+_ROWS_AT_ONCE = 2000
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -73,42 +77,66 @@ def arrays_of_listing(listing: Listing) -> ListedArrays:
 @gc_paused()
 def arrays_of_cqm(cqm: dimod.ConstrainedQuadraticModel) -> ListedArrays:
     labels, row_labels = list(cqm.variables), list(cqm.constraint_labels)
-    comparisons = list(cqm.constraints.values())
-    sides = [*(own.lhs for own in comparisons), cqm.objective]
-    linear, products, ends = list[Any](), list[Any](), []  # the terms' labels and biases, one after the other
-    for side in sides:
-        linear.extend(chain.from_iterable(side.iter_linear()))
-        if side.num_interactions:
-            products.extend(chain.from_iterable(side.iter_quadratic()))
-        ends.append((len(linear) // 2, len(products) // 3))
-    index, counts = {label: at for at, label in enumerate(labels)}, np.diff([(0, 0), *ends], axis=0).T
-
-    def indices(own: list[Hashable]) -> np.ndarray:
-        return np.fromiter(map(index.__getitem__, own), np.int64, len(own))
-
-    offsets = np.array([side.offset for side in sides], np.float64)
-    bounds = np.array([own.rhs for own in comparisons], np.float64) - offsets[:-1]
-    if not np.isfinite(bounds).all():
-        at = int(np.isfinite(bounds).argmin())
-        raise InputError(f"The bound of constraint {row_labels[at]!r} is {bounds[at]}; it must be finite.")
-    terms = Polynomials(
-        np.append(np.zeros(len(bounds)), offsets[-1]),
-        np.concatenate([np.repeat(np.arange(len(sides)), own) for own in counts]),
-        np.append(indices(linear[::2]), indices(products[::3])),
-        np.append(np.full(len(linear) // 2, NONE), indices(products[1::3])),
-        np.append(np.array(linear[1::2], np.float64), np.array(products[2::3], np.float64)),
-    )
-    soft = sides[:-1] if cqm.num_soft_constraints() else []
-    senses = np.array([type(own).__name__ for own in comparisons], str)
+    index = None if cqm.variables.is_range else dict(zip(labels, range(len(labels)), strict=True))
+    parts, bounds, senses, weights, penalties = [], [], list[type](), [], []
+    for start in range(0, len(row_labels), _ROWS_AT_ONCE):
+        comparisons = list(map(cqm.constraints.__getitem__, row_labels[start : start + _ROWS_AT_ONCE]))
+        sides = [own.lhs for own in comparisons]
+        parts.append(_terms(sides, index))
+        bounds += [own.rhs for own in comparisons]
+        senses += map(type, comparisons)
+        weights += [side.weight() for side in sides]
+        penalties += [side.penalty() if side.is_soft() else None for side in sides]
+    terms = Polynomials.stack([*parts, _terms([cqm.objective], index)])
+    shifted = np.array(bounds, np.float64) - terms.constant[:-1]
+    if not np.isfinite(shifted).all():
+        at = int(np.isfinite(shifted).argmin())
+        raise InputError(f"The bound of constraint {row_labels[at]!r} is {shifted[at]}; it must be finite.")
+    terms.constant[:-1] = 0
+    kinds, low, high = np.full(len(labels), BINARY, "U7"), np.zeros(len(labels)), np.ones(len(labels))
+    for at in np.flatnonzero(~_are(map(cqm.vartype, labels), dimod.BINARY)).tolist():
+        label = labels[at]
+        kinds[at], low[at], high[at] = cqm.vartype(label).name, cqm.lower_bound(label), cqm.upper_bound(label)
     return ListedArrays(
         labels=labels,
-        kinds=np.array([kind.name for kind in map(cqm.vartype, labels)], str),
-        low=np.array(list(map(cqm.lower_bound, labels)), np.float64),
-        high=np.array(list(map(cqm.upper_bound, labels)), np.float64),
+        kinds=kinds,
+        low=low,
+        high=high,
         terms=terms,
         row_labels=row_labels,
-        row_low=np.where(senses == "Le", -np.inf, bounds),
-        row_high=np.where(senses == "Ge", np.inf, bounds),
-        weights=np.array([side.weight() for side in soft]) if soft else np.full(len(bounds), np.inf),
-        penalties=[side.penalty() if side.is_soft() else None for side in soft] or [None] * len(bounds),
+        row_low=np.where(_are(senses, dimod.sym.Le), -np.inf, shifted),
+        row_high=np.where(_are(senses, dimod.sym.Ge), np.inf, shifted),
+        weights=np.array(weights, np.float64),
+        penalties=penalties,
+    )
+
+
+def _are(things: Iterable[object], one: object) -> np.ndarray:
+    return np.fromiter(map(is_, things, repeat(one)), bool)
+
+
+def _terms(sides: list[Any], index: dict[Hashable, int] | None) -> Polynomials:
+    """Without an ``index`` the labels are 0, 1, 2 and so on."""
+    counts = [side.num_variables for side in sides], [side.num_interactions for side in sides]
+    label = np.int64 if index is None else object
+    linear = np.fromiter(
+        chain.from_iterable(side.iter_linear() for side in sides),
+        [("u", label), ("bias", float)],
+        sum(counts[0]),
+    )
+    products = np.fromiter(
+        chain.from_iterable(side.iter_quadratic() for side in compress(sides, counts[1])),
+        [("u", label), ("v", label), ("bias", float)],
+        sum(counts[1]),
+    )
+    u, first, second = (
+        own if index is None else np.fromiter(map(index.__getitem__, own), np.int64, len(own))
+        for own in (linear["u"], products["u"], products["v"])
+    )
+    return Polynomials(
+        np.array([side.offset for side in sides], np.float64),
+        np.concatenate([np.repeat(np.arange(len(sides)), own) for own in counts]),
+        np.append(u, first),
+        np.append(np.full(len(u), NONE), second),
+        np.append(linear["bias"], products["bias"]),
     )

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from penalties.encoding.penalty_model import Values
+from penalties.modelling.values import Values
 from penalties.presolve.reductions import Infeasible, Reduction, presolve
 from qubo_place.core.budget import Budget
 from qubo_place.core.checks import whole_number
@@ -24,7 +24,8 @@ from qubo_place.problems.model.alternatives import alternatives
 from qubo_place.problems.model.conflicts import conflicting_rows
 from qubo_place.problems.model.highs import solve_with_highs
 from qubo_place.problems.model.instance import ModelInstance
-from qubo_place.problems.model.search import ProgramSearch, take_verdict
+from qubo_place.problems.model.linear_form import has_linear_form
+from qubo_place.problems.model.search import ProgramSearch
 from qubo_place.problems.model.solutions import SharedSolutions
 from qubo_place.workers.pool import Job, Payload, Workers
 from samplers.support.clock import clock, compiling
@@ -83,7 +84,7 @@ class _ProgramMethod(PresolveOptions, Method[ModelInstance]):
     def search(self, problem: ModelInstance, run: Run[Values]) -> None: ...
 
     def least_seconds(self, problem: ModelInstance) -> float:
-        return 1e-6 * (0.5 * problem.program.size + 0.25 * problem.program.terms)
+        return 1e-6 * (0.4 * problem.program.size + 0.2 * problem.program.terms)
 
 
 class AnnealRows(RowSearchOptions, _ProgramMethod):
@@ -163,10 +164,10 @@ class Milp(_ProgramMethod):
     """Solve a linear model with HiGHS."""
 
     def search(self, problem: ModelInstance, run: Run[Values]) -> None:
-        if not problem.program.is_linear:
+        if not has_linear_form(problem.program):
             raise InputError(
-                "The method 'milp' takes only linear models, and this one has products or squares. Use "
-                "'auto' or 'anneal'."
+                "The method 'milp' takes only linear models, and products of a bit and a bounded variable. "
+                "This one has other products, or squares. Use 'auto' or 'anneal'."
             )
         shared, stop = _presolved(problem, run, self.presolve), threading.Event()
         if shared.program.size and not run.incumbent.infeasible:
@@ -199,7 +200,7 @@ class Milp(_ProgramMethod):
                 stop.set()
         if not future.done():
             return False
-        take_verdict(shared, verdict := future.result(), "milp")
+        shared.offer_verdict(verdict := future.result(), "milp")
         return verdict.x is not None and shared.offer(verdict.x, "milp")[0] > 0
 
 

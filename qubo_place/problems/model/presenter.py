@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from penalties.encoding.penalty_model import Values
 from penalties.modelling.model import Model
+from penalties.modelling.values import Values
 from qubo_place.core.presenter import Presenter, Table
 from qubo_place.core.text import abbreviated
 

@@ -6,8 +6,9 @@ import dimod
 import numpy as np
 
 from penalties.encoding.expansion import MOST_COUPLINGS
-from penalties.encoding.penalty_model import PenaltyModel, Values
+from penalties.encoding.penalty_model import PenaltyModel
 from penalties.modelling.model import Model
+from penalties.modelling.values import Values
 from qubo_place.core.errors import InputError
 from qubo_place.core.formulation import Formulation
 from qubo_place.core.limits import qubo_seconds

@@ -1,9 +1,11 @@
 """A listed model as a `Model`, in an order that does not depend on the list's."""
 
 from collections import Counter, defaultdict
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from operator import is_
 from typing import NamedTuple
 
 import numpy as np
@@ -47,15 +49,14 @@ def restate(listed: ListedArrays, integers: str = "binary", by_stem_alone: bool 
     """Rows form families by label and shape. ``by_stem_alone`` keeps labels that differ in a word apart."""
     _refuse_endless_biases(listed)
     model, constants = Model(), _constants(listed)
-    index = {label: at for at, label in enumerate(listed.labels)}
-    order = np.array([index[label] for label in canonical_order(listed.labels)], np.int64)
+    order = _canonical_places(listed.labels)
     kinds = [
         order[(listed.kinds[order] == kind) & np.isnan(constants[order])]
         for kind in (BINARY, SPIN, INTEGER, REAL)
     ]
-    order, place = np.concatenate(kinds), np.full(len(index) + 1, NONE)
+    order, place = np.concatenate(kinds), np.full(len(listed.labels) + 1, NONE)
     place[order] = np.arange(len(order))
-    model.labels = [listed.labels[at] for at in order.tolist()]
+    model.labels = list(map(listed.labels.__getitem__, order.tolist()))
     fixed = ((listed.labels[at], float(constants[at])) for at in np.flatnonzero(~np.isnan(constants)))
     model.constants = {label: value for label, value in fixed if label not in listed.unreported}
 
@@ -82,6 +83,14 @@ def restate(listed: ListedArrays, integers: str = "binary", by_stem_alone: bool 
             groups[stem, *key[1:]] += own
     _add_families(model, groups, rows, listed)
     return model
+
+
+def _canonical_places(labels: list[Hashable]) -> np.ndarray:
+    ordered = canonical_order(labels)
+    if all(map(is_, ordered, labels)):
+        return np.arange(len(labels))
+    index = dict(zip(labels, range(len(labels)), strict=True))
+    return np.fromiter(map(index.__getitem__, ordered), np.int64, len(labels))
 
 
 def _refuse_endless_biases(listed: ListedArrays) -> None:

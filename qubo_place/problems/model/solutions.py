@@ -5,18 +5,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from penalties.encoding.penalty_model import Values
+from penalties.modelling.values import Values
 from penalties.presolve.reductions import Reduction
 from qubo_place.core.errors import InputError
 from qubo_place.core.run import Run
+from qubo_place.problems.model.highs import Verdict
 from qubo_place.problems.model.instance import ModelInstance
 from samplers.constrained.layout import FARTHEST
+from samplers.constrained.program import Program
 
 _KEPT = 12
 # The result lists so many solutions, or fewer if they would hold more values than this.
 _MOST_LISTED, _MOST_VALUES_LISTED = 200, 2e6
 # HiGHS's bound may be off by this share, and one that is closer than that to the cost proves it.
 _DOUBT = 1e-9
+# Continuous values are rounded to so many decimals, if that costs no more than this share.
+_DECIMALS, _NOISE = 6, 1e-7
 
 
 class SharedSolutions:
@@ -40,8 +44,12 @@ class SharedSolutions:
 
     def offer(self, x: np.ndarray, source: str) -> tuple[float, float]:
         """Return their violation and their cost."""
-        whole = self.reduction.restore(x + 0.0)
-        violation, cost = self.problem.program.judge(whole)
+        judge, whole = self.problem.program.judge, self.reduction.restore(x + 0.0)
+        violation, cost = judge(whole)
+        if not self.program.integral.all():  # 27 reads better than 26.999999998
+            tidy = np.round(whole, _DECIMALS).clip(self.problem.program.low, self.problem.program.high) + 0.0
+            if (judged := judge(tidy))[0] == 0 and judged[1] <= cost + _NOISE * abs(cost):
+                whole, x, (violation, cost) = tidy, tidy[self.reduction.free], judged
         if (key := hash(whole.tobytes())) in self._seen:
             return violation, cost
         self._seen.add(key)
@@ -58,18 +66,37 @@ class SharedSolutions:
             replace(self.run, stage=source).offer(self.problem.solution(whole))
         return violation, cost
 
+    def offer_verdict(self, verdict: Verdict, source: str) -> None:
+        """Take what HiGHS has made of the whole program."""
+        if verdict.x is not None:
+            self.offer(verdict.x, source)
+        self.offer_bound(verdict.bound)
+
     def offer_bound(self, bound: float, doubt: float = _DOUBT) -> None:
         program, run = self.program, self.run
         if bound == math.inf and not self.ranked:
             run.incumbent.infeasible = True
         if not math.isfinite(bound):
             return
-        margin, varying = doubt * abs(bound - program.offset), program.linear != 0
-        if (program.integral[varying] & (program.linear[varying] % 1 == 0)).all() and not program.soft.any():
+        margin = doubt * abs(bound - program.offset)
+        if _has_whole_costs(program):
             bound = program.offset + math.ceil(bound - program.offset - 1000 * margin - 1000 * doubt)
-        elif abs(bound - self.cost) <= margin + doubt:
+        elif abs(bound - self.cost) <= (margin + doubt) * (1 if program.integral.all() else _NOISE / _DOUBT):
             bound = self.cost
         else:
             bound -= 1000 * margin
         if bound <= self.cost + margin:  # a bound above a solution proves only that HiGHS has erred
             run.offer_bound(self.problem.sign * min(bound, self.cost) + 0.0)
+
+
+def _has_whole_costs(program: Program) -> bool:
+    """Say whether all costs differ from the offset by whole numbers."""
+    pairs, soft = program.quadratic.tocoo(), program.with_rows(np.flatnonzero(program.soft))
+    numbers = [program.linear, pairs.data, soft.soft, soft.matrix.data, soft.products.coefficient]
+    numbers += [np.nan_to_num(side, posinf=0, neginf=0) for side in (soft.row_low, soft.row_high)]
+    variables = np.concatenate([np.flatnonzero(program.linear), pairs.row, pairs.col])
+    return bool(
+        program.integral[variables].all()
+        and not soft.has_real.any()
+        and (np.concatenate(numbers) % 1 == 0).all()
+    )

@@ -19,7 +19,7 @@ def long_row():
 def many_rows():
     cqm = dimod.CQM()
     cqm.add_variables("BINARY", 2)
-    for _ in range(150_000):
+    for _ in range(300_000):
         cqm.add_constraint_from_iterable([(0, 1), (1, 1)], ">=", 1)
     return cqm
 
