@@ -1,5 +1,6 @@
 """``qubo-place solve``."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -20,6 +21,7 @@ from qubo_place.cli.options import (
 )
 from qubo_place.core.options import MethodOptions
 from qubo_place.formats.output import TABLE_SUFFIXES
+from qubo_place.formats.stored import RESULT
 
 result_options = stacked(
     click.option(
@@ -36,6 +38,9 @@ result_options = stacked(
 @click.command(cls=ProblemCommand, method_fields=MethodOptions.flags)
 @solving_options
 @click.option("--target", type=float, metavar="COST", help="Stop once this cost is reached.")
+@click.option(
+    "--start", type=click.Path(path_type=Path), metavar="FILE", help="Start from an earlier result's JSON."
+)
 @result_options
 @output_option("--plot-progress", help="Plot cost against time.")
 @output_option("--histogram", help="Plot the costs of all solutions, for the method exhaustive.")
@@ -54,12 +59,22 @@ def solve(**values: Any) -> int:
     ]
     work.check_outputs(outputs, input_files(values))
     keywords = solving_keywords(values, problem) | given(values, "polish", "target")
+    if values["start"]:
+        keywords["start"] = _stored_solution(problem, values["start"])
     try:
         with work.progress() as show:
             result = qp.solve(problem, on_progress=show, **keywords)
     except qp.Interrupted as interrupt:
         result = interrupt.result
     return finish(result, outputs, values["as_json"])
+
+
+def _stored_solution(problem: "qp.Problem", path: Path) -> object:
+    data = RESULT.read(path)
+    try:
+        return problem.presenter.from_data(data["solution"] or data["closest"])
+    except (KeyError, TypeError, NotImplementedError):
+        raise qp.InputError(f"{path} holds no solution that this problem can start from.") from None
 
 
 def result_outputs(problem: "qp.Problem", values: FlagValues) -> list[work.Output]:

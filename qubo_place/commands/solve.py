@@ -56,7 +56,7 @@ def solve(
         Seconds, compilation aside. They are used in full, unless ``rounds``, ``target`` or a proof
         of optimality ends the search first. A limit too short for a first answer is refused at once.
     start
-        An earlier solution, or one in the problem's own terms: medians, a tour, or for a model values by
+        An earlier result or solution, or one in the problem's own terms: medians, a tour, or for a model values by
         variable, of which some may be missing or NaN. The answer is never worse than a feasible start.
         No QUBO is sampled from it.
     polish
@@ -120,7 +120,7 @@ def solve(
             stop_early=stop_early,
         ),
         incumbent=Incumbent[Found](posed.sign),
-        start=start,
+        start=(start.solution or start.closest) if isinstance(start, Result) else start,
         prover=posed.prover(),
         on_progress=on_progress,
     )

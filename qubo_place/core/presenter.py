@@ -26,7 +26,7 @@ class Presenter(Generic[P, S]):
         return {name: np.asarray(value).tolist() for name, value in vars(solution).items() if name != "cost"}
 
     def from_data(self, data: dict[str, Any]) -> S:
-        """Undo `to_data`. Only `draw` needs this, in the report of a comparison."""
+        """Undo `to_data`. ``--start`` needs this, and `draw` in the report of a comparison."""
         raise NotImplementedError
 
     def table(self, solution: S) -> Table:

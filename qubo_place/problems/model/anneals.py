@@ -28,7 +28,7 @@ from samplers.support.clock import clock
 _COOLING, _REWARMING = 0.12, 0.5
 # On the lane kernel, a setting's rate picks the factor. Its sweep takes so many nanoseconds a bit and a pair.
 _LANES, _LANE_COOLINGS, _A_BIT, _A_PAIR = 16, (0.45, 0.28, 0.15), 10, 0.2
-_VISITS_TO_RELAX, _SECONDS_TO_RELAX_A_TERM = 1e8, 1e-7
+_VISITS_TO_RELAX = 1e8
 
 
 class Length(NamedTuple):
@@ -61,13 +61,7 @@ class Annealer:
             self.cooling = read_cooling("auto", None, options.cooling)
             self.rules = (*read_stopping_rules(options.stop), Cancelled(stop))
         self.relaxation = None
-        in_time = clock() + _SECONDS_TO_RELAX_A_TERM * program.terms < deadline
-        if (
-            in_time
-            and program.is_linear
-            and program.matrix.nnz
-            and (program.linear.any() or program.soft.any())
-        ):
+        if program.is_linear and program.matrix.nnz and (program.linear.any() or program.soft.any()):
             self.relaxation = relax(program, _VISITS_TO_RELAX, deadline)
         self.slope = program.typical_slope()
         self.bqm = packing_bqm(program, self.slope / 4) if is_packing(program) else None
@@ -108,15 +102,18 @@ class Annealer:
             self._cores[key] = self._laid_out(free, values, scale)
         return self._cores[key] or self.core(size + 1, known)
 
+    def part(self, free: np.ndarray, values: np.ndarray) -> Core | None:
+        """Return these variables as a core, unless the others' values leave nothing to anneal."""
+        return self._laid_out(free, values, self.slope / 10)
+
     def _laid_out(self, free: np.ndarray, values: np.ndarray, scale: float) -> Core | None:
         program, values, free = self.program, np.where(free, 0, values), free.copy()
-        if not free.all() and self.relaxation is not None:
-            # The equalities' prices change no feasible state's cost, and let the weights be small.
-            prices = np.where(
-                (program.row_low == program.row_high) & program.plain_rows, self.relaxation.prices, 0
-            )
-            offset = program.offset + prices @ np.where(prices, program.row_low, 0)
-            program = replace(program, linear=program.linear - prices @ program.matrix, offset=offset)
+        if not free.all():
+            if self.relaxation is not None:
+                # The equalities' prices change no feasible state's cost, and let the weights be small.
+                prices = self.relaxation.prices * ((program.row_low == program.row_high) & program.plain_rows)
+                offset = program.offset + prices @ np.where(prices, program.row_low, 0)
+                program = replace(program, linear=program.linear - prices @ program.matrix, offset=offset)
             try:
                 reduction = presolve(program.restricted(free, values), cliques=False)
             except Infeasible:

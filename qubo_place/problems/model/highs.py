@@ -96,7 +96,8 @@ def solve_with_highs(
 
     if handed[0] is not None:
         values = form.extended(handed[0])
-        highs.setSolution(len(values), np.arange(len(values), dtype=np.int32), values)
+        given = np.flatnonzero(~np.isnan(values)).astype(np.int32)  # HiGHS completes the others
+        highs.setSolution(len(given), given, values[given])
     highs.cbMipInterrupt.subscribe(lambda event: event.interrupt(stop.is_set()))
     if on_solution is not None:
         highs.cbMipImprovingSolution.subscribe(
@@ -110,7 +111,8 @@ def solve_with_highs(
         if info.primal_solution_status == highspy.kSolutionStatusFeasible
         else None
     )
-    if status == _STATUS.kUnbounded or (status == _STATUS.kUnboundedOrInfeasible and handed[0] is not None):
+    feasible = handed[0] is not None and not np.isnan(handed[0]).any() and not program.judge(handed[0])[0]
+    if status == _STATUS.kUnbounded or (status == _STATUS.kUnboundedOrInfeasible and feasible):
         raise InputError(
             "The model is unbounded: its objective can be made as good as one likes. Give its variables "
             "bounds."

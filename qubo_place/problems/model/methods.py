@@ -110,9 +110,7 @@ class AnnealRows(RowSearchOptions, _ProgramMethod):
         if shared.program.size:
             start = _start(problem, shared)
             search = ProgramSearch(shared, self, with_highs=self.with_highs and not run.incumbent.infeasible)
-            search.search(
-                None if start is None else np.where(np.isnan(start), search.annealer.first_values(), start)
-            )
+            search.search(start)
 
     def _search_apart(self, problem: ModelInstance, run: Run[Values]) -> None:
         """Let each worker search on its own, from the best of all after each epoch."""
@@ -171,15 +169,17 @@ class Milp(_ProgramMethod):
             )
         shared, stop = _presolved(problem, run, self.presolve), threading.Event()
         if shared.program.size and not run.incumbent.infeasible:
-            _start(problem, shared)
+            start = _start(problem, shared)
             # Where HiGHS's answer breaks a row by less than its tolerance, it tries again with its least one.
             for tolerance in (1e-6, 1e-9):
-                if not self._solve(shared, stop, tolerance) or run.over:
+                if not self._solve(shared, start, stop, tolerance) or run.over:
                     break
         if run.best is None and shared.program.size:
             run.incumbent.closest = run.incumbent.closest or _closest(problem, run)
 
-    def _solve(self, shared: SharedSolutions, stop: threading.Event, tolerance: float) -> bool:
+    def _solve(
+        self, shared: SharedSolutions, start: np.ndarray | None, stop: threading.Event, tolerance: float
+    ) -> bool:
         """Say whether HiGHS's answer fails on the model's own rows."""
         run, found = shared.run, queue.SimpleQueue[np.ndarray]()
         solving = partial(
@@ -189,7 +189,8 @@ class Milp(_ProgramMethod):
             on_solution=found.put,
             mip_feasibility_tolerance=tolerance,
         )
-        future = start_in_background(solving, shared.program, lambda known=shared.best: known, stop)
+        known = start if shared.best is None else shared.best
+        future = start_in_background(solving, shared.program, lambda: known, stop)
         try:
             # Its presolve does not watch the clock, so it may have to be left to itself.
             while not future.done() and run.budget.seconds_left > -0.15 and not run.satisfied:

@@ -1,5 +1,6 @@
 """A model's values in words and tables."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -36,6 +37,13 @@ class ValuesPresenter(Presenter[Model, Values]):
             if any(axis.labels for axis in block.axes)
         }
         return {"values": values} | ({"labels": labels} if labels else {})
+
+    def from_data(self, data: dict[str, Any]) -> Values:
+        model = self.problem
+        names = [*(model.variables if model.labels is None else model.labels), *model.constants]
+        by_key = {repr(name): name for name in names}
+        by_key |= {} if data["values"].keys() <= by_key.keys() else {str(name): name for name in names}
+        return Values({by_key.get(key, key): value for key, value in data["values"].items()}, math.nan)
 
     def table(self, solution: Values) -> Table:
         return [("variable", "value"), *self._elements(solution)]

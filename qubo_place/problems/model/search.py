@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterator
 from functools import partial
+from operator import itemgetter
 
 import numpy as np
 
 from qubo_place.core.checks import optional_count
 from qubo_place.problems.model import RowSearchOptions
-from qubo_place.problems.model.anneals import Annealer, Length
+from qubo_place.problems.model.anneals import Annealer, Core, Length
 from qubo_place.problems.model.exact_jobs import ExactJobs, suits_highs
 from qubo_place.problems.model.jobs import Job, Jobs, Sequel
 from qubo_place.problems.model.settings import WHOLE, Halving, Order, Settings, Trial
@@ -58,7 +59,11 @@ class ProgramSearch:
     def _jobs(self, start: np.ndarray | None) -> Iterator[Job]:
         exact, halving = self.exact, self.halving
         if start is not None:
-            yield self._anneal(Order(Settings(WHOLE, 1), 1, None), start)
+            # What a partial start gives is held at first, while the rest is filled in.
+            left_open = np.isnan(start)
+            core = self.annealer.part(left_open, start) if left_open.any() else None
+            order = Order(Settings(WHOLE, 1 if core is None else 3), 1, None)
+            yield self._anneal(order, np.where(left_open, self.annealer.first_values(), start), core)
         yield self._anneal(halving.next_order())
         while self.program.terms > _SMALL_TERMS and not halving.has_ordered(0):
             yield self._anneal(halving.next_order())
@@ -82,14 +87,12 @@ class ProgramSearch:
         share = float(np.clip(share, *_EXACT_SHARES))
         return not self.run.incumbent.infeasible and exact.units < share * (exact.units + self.units)
 
-    def _anneal(self, order: Order, start: np.ndarray | None = None) -> Job:
+    def _anneal(self, order: Order, start: np.ndarray | None = None, core: Core | None = None) -> Job:
         shared, jobs, (settings, units, rung) = self.shared, self.jobs, order
         if start is None and rung is None:
             start = shared.closest[1] if shared.best is None else shared.best
-        core, seed = (
-            self.annealer.core(settings.core, shared.best if start is None else start),
-            jobs.new_seed(),
-        )
+        own = core or self.annealer.core(settings.core, shared.best if start is None else start)
+        seed = jobs.new_seed()
         sweeps, seconds = (
             self.asked_sweeps or int(max(units * self.unit_sweeps, self.least_sweeps)),
             jobs.seconds_left,
@@ -102,21 +105,21 @@ class ProgramSearch:
         self.units += units
 
         def job() -> Sequel:
-            x, weights = self.annealer.anneal(core, settings, start, seed, length)
+            x, weights = self.annealer.anneal(own, settings, start, seed, length)
             return partial(finish, x, weights, None if self.exact is None else self.exact.with_best_reals(x))
 
         def finish(x: np.ndarray, weights: np.ndarray, mended: np.ndarray | None) -> None:
             judged = shared.offer(x, "anneal")
             if mended is not None:
                 judged, x = min(
-                    (judged, x), (shared.offer(mended, "HiGHS on a part"), mended), key=lambda own: own[0]
+                    (judged, x), (shared.offer(mended, "HiGHS on a part"), mended), key=itemgetter(0)
                 )
             if shared.best is None and self.halving.has_finished(0):
                 # Where weights have far to rise, no one anneal would get them there.
-                core.weights[:] = np.maximum(core.weights, np.sqrt(core.weights * weights))
+                own.weights[:] = np.maximum(own.weights, np.sqrt(own.weights * weights))
             if rung is not None:
                 self.halving.trials[rung].append(Trial(*judged, settings))
                 if not judged[0]:
-                    self.parents = sorted([*self.parents, (judged[1], x)], key=lambda own: own[0])[:_PARENTS]
+                    self.parents = sorted([*self.parents, (judged[1], x)], key=itemgetter(0))[:_PARENTS]
 
         return job

@@ -1,4 +1,5 @@
 import itertools
+import json
 import math
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +10,7 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 import qubo_place as qp
+from qubo_place.cli import main
 from tests.tiny_cqms import judged, optimum, random_cqm
 
 METHODS = ("anneal", "milp", "hybrid", "auto")
@@ -234,3 +236,12 @@ def test_workers_search_apart_and_share_their_best():
         assert qp.solve(knapsacks(40), "hybrid", seed=0, workers=threads).cost == alone
     assert qp.solve(knapsacks(40), "anneal", seed=0, workers=2, time_limit=1).cost == alone
     assert qp.solve(roster(), "hybrid", seed=0, workers=2).conflict
+
+
+def test_the_command_starts_from_a_stored_result(tmp_path):
+    model, first, second = (tmp_path / name for name in ("a.lp", "first.json", "second.json"))
+    model.write_text("Maximize\n 3 x + 2 y + z\nSubject To\n room: x + y + z <= 2\nBinary\n x y z\nEnd\n")
+    assert main(["solve", str(model), "--out", str(first)]) == 0
+    noise = ["--sampler", "random", "--rounds", "1", "--num-reads", "1", "--seed", "1"]
+    assert main(["solve", str(model), *noise, "--start", str(first), "--out", str(second)]) == 0
+    assert [json.loads(second.read_text())[key] for key in ("cost", "found_by")] == [5, "start"]
