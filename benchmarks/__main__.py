@@ -12,6 +12,8 @@ from llvmlite.binding import get_host_cpu_name
 ON_ANY_MACHINE = (
     "sampler",
     "kmedian",
+    "cqm",
+    "cqm_sizes",
     "penalties",
     "placing",
     "classics",

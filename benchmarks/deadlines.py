@@ -95,6 +95,9 @@ CASES = {
     "Model, a row of 10,900 bits": (lambda s: _knapsack(10_900 * s**0.5), "qubo"),
     "Model, 20 million bits": (lambda s: _choices(2e7 * s**1.5), "qubo"),
     "CQM, 500,000 rows labelled with words": (lambda s: _worded_rows(5e5 * s), "qubo"),
+    "Model, 20 million bits, on its rows": (lambda s: _choices(2e7 * s**1.5), "hybrid"),
+    "Model, 20 million bits, in HiGHS": (lambda s: _choices(2e7 * s**1.5), "milp"),
+    "CQM, 500,000 rows, on its rows": (lambda s: _worded_rows(5e5 * s), "hybrid"),
     "BQM, 1 million variables": (lambda s: _sparse_bqm(1e6 * s), "qubo"),
     "Model, 20,000 families": (lambda s: _families(2e4 * s), "qubo"),
 }

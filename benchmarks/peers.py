@@ -4,6 +4,7 @@ Each gets its time limit after its model is built, and returns values by label, 
 """
 
 import math
+import signal
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -139,6 +140,7 @@ def checked_cost(cqm, sample):
 
 def peer_costs(peer, path, seconds, seeds):
     """Solve the CQM in a file once for each seed."""
+    signal.alarm(round(len(seeds) * (seconds + 25)))
     with open(path, "rb") as file:
         cqm = dimod.CQM.from_file(file)
 

@@ -46,7 +46,7 @@ def compare(name, cases, optima, guessing):
     for case, optimum in zip(cases, optima, strict=True):
         cqm = constrained.as_cqm(*case)
         qp.solve(cqm, rounds=2)  # compiles
-        seconds, result = timed(partial(qp.solve, cqm, seed=0))
+        seconds, result = timed(partial(qp.solve, cqm, "qubo", seed=0))
         seconds -= result.timings["compiling"]
         ruled = [
             qp.solve(cqm, multipliers=rule, search=False, time_limit=seconds, seed=0).sampled_cost

@@ -51,6 +51,13 @@ def random_cqm(rng, reals=False, products=True):
             cqm.add_constraint_from_iterable(
                 [(*term[:-1], term[-1] / divisor) for term in own], sense, bound / divisor
             )
+    for at, row in enumerate(cqm.constraints.values() if rng.random() < 0.4 else ()):
+        for side in range(rng.integers(3) if at < 2 and not row.lhs.is_soft() and not reals else 0):
+            slack = cqm.add_variable(
+                "INTEGER", f"slack{at}{side}", upper_bound=rng.choice([2, 12 if at == 0 else 3])
+            )
+            row.lhs.add_linear(slack, rng.choice([1, 1, 2]) * (-1) ** (side + at))
+            cqm.objective.add_linear(slack, rng.integers(-1, 4))
     return cqm
 
 

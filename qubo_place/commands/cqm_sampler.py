@@ -54,6 +54,7 @@ class CQMSampler:
         *,
         label: str | None = None,
         num_solutions: int | None = None,
+        start: Any = None,
         **options: Any,
     ) -> dimod.SampleSet:
         """Return distinct feasible solutions, best first, or else the least violating one.
@@ -66,8 +67,10 @@ class CQMSampler:
             Returned as ``info["problem_label"]``.
         num_solutions
             The most rows to return: 50 by default, and fewer for a large model.
+        start
+            An earlier sample set, a row of one, or values by variable.
         options
-            ``seed``, ``start``, ``num_threads`` and ``workers``, as for `solve`.
+            ``seed``, ``num_threads`` and ``workers``, as for `solve`.
 
         Returns
         -------
@@ -81,6 +84,10 @@ class CQMSampler:
         if time_limit is not None:
             judging = _SECONDS_A_ROW * rows + _SECONDS_A_VALUE * num_solutions * (len(labels) + rows)
             time_limit = max(between("time_limit", time_limit) - judging, time_limit / 2)
+        if isinstance(start, dimod.SampleSet):
+            feasible = start.filter(lambda row: getattr(row, "is_feasible", True))
+            start = (feasible if len(feasible) else start).first
+        options["start"] = getattr(start, "sample", start) if isinstance(start, tuple) else start
         result = solve(cqm, "hybrid", time_limit=time_limit, num_solutions=num_solutions, **options)
         found = result.solutions[:num_solutions] or [own for own in [result.closest] if own is not None]
         values = np.array([list(map(own.by_name.__getitem__, labels)) for own in found], np.float64)

@@ -56,9 +56,9 @@ def solve(
         Seconds, compilation aside. They are used in full, unless ``rounds``, ``target`` or a proof
         of optimality ends the search first. A limit too short for a first answer is refused at once.
     start
-        An earlier result or solution, or one in the problem's own terms: medians, a tour, or for a model values by
-        variable, of which some may be missing or NaN. The answer is never worse than a feasible start.
-        No QUBO is sampled from it.
+        An earlier result or solution, or one in the problem's own terms: medians, a tour, or for a model
+        values by variable, of which some may be missing or NaN. The answer is never worse than a feasible
+        start. No QUBO is sampled from it.
     polish
         Whether to repair and improve what was drawn. `Result.sampled_cost` is the same either way.
     maximize, integers
@@ -129,6 +129,7 @@ def solve(
     except KeyboardInterrupt:
         run.budget.interrupt()
     found = run.incumbent
+    infeasible = found.infeasible and found.solution is None
     result = Result(
         problem=posed,
         method=next(iter(stages.methods)),
@@ -136,14 +137,18 @@ def solve(
         solution=found.solution,
         raw_solution=found.raw_solution,
         found_by=found.found_by,
-        lower_bound=found.solution.cost if found.solution is not None and found.proven else found.bound,
+        lower_bound=found.solution.cost
+        if found.solution is not None and found.proven
+        else None
+        if infeasible
+        else found.bound,
         timings=found.seconds
         | {"total": clock() - started, "compiling": compile_seconds() - compiled_before},
         improvements=found.improvements,
         details=found.details,
         chosen_automatically=method == "auto",
         interrupted=run.budget.interrupted,
-        infeasible=found.infeasible and found.solution is None,
+        infeasible=infeasible,
         conflict=found.conflict,
         _closest=found.closest,
         _offered=found.offered,

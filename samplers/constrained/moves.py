@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from samplers.constrained.layout import BIT, INTEGER, REAL, Structure
+from samplers.constrained.layout import BIT, FARTHEST, INTEGER, REAL, Structure
 from samplers.constrained.state import (
     ACTIVITY,
     BEST_COST,
@@ -94,7 +94,8 @@ def _random_step(model: Structure, state: State, variable: int, bits: np.uint64)
         return 1 - 2 * value
     rises = value <= model.low[variable] or (value < model.high[variable] and bits >> np.uint64(63) != 0)
     room = model.high[variable] - value if rises else value - model.low[variable]
-    reach = min(room, 1e3 * (1 + abs(value)))
+    # Where there is no bound, long steps that cost nothing would drift away for good.
+    reach = min(room, (1 + abs(value)) * (1e3 if room < FARTHEST / 4 else 1))
     if (bits >> np.uint64(32)) & np.uint64(7) == 0:
         length = reach
     elif model.kinds[variable] == INTEGER:

@@ -88,9 +88,20 @@ class Program:
             > 0
         )
 
+    @cached_property
+    def in_no_product(self) -> np.ndarray:
+        alone = np.diff(self.quadratic.indptr) == 0
+        alone[np.concatenate([self.quadratic.indices, self.products.first, self.products.second])] = False
+        return alone
+
     def sum_by_row(self, values: np.ndarray) -> np.ndarray:
         """Add up one number for each entry of `matrix`."""
         return np.bincount(self.entry_rows, values, len(self.row_low)).astype(np.float64, copy=False)
+
+    def entry_ranges(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the least and the most that each entry of `matrix` can add to its row."""
+        ends = [self.matrix.data * side[self.matrix.indices] for side in (self.low, self.high)]
+        return np.minimum(*ends), np.maximum(*ends)
 
     def activities(self, x: np.ndarray) -> np.ndarray:
         row, first, second, coefficient = self.products
@@ -100,6 +111,9 @@ class Program:
         """Return by how much each row misses its bounds, or 0 if that is within its tolerance."""
         activities = self.activities(x)
         misses = np.maximum(activities - self.row_high, self.row_low - activities)
+        if np.abs(x).max(initial=0) * self.units.max(initial=0) > 2**40:
+            sizes = abs(self.matrix) @ np.abs(x)  # from 2**53 on, sums of whole numbers are rounded
+            misses += sizes * 2.0**-52 * ((sizes > 2**53) & (self.tolerance == 0))
         return np.where(misses > self.tolerance, misses, 0.0)
 
     def judge(self, x: np.ndarray) -> tuple[float, float]:
@@ -120,6 +134,12 @@ class Program:
         return np.where(sums > 0, sums / counts.clip(1), 1.0).clip(
             None, np.where(largest, _LOOSEST * largest, np.inf)
         )
+
+    @cached_property
+    def cost_range(self) -> tuple[float, float]:
+        """The least and the largest size of a coefficient that adds to the cost."""
+        sizes = np.abs(np.concatenate([self.linear, self.quadratic.data, self.soft]))
+        return (float(sizes[sizes > 0].min()), float(sizes.max())) if sizes.any() else (1.0, 1.0)
 
     def typical_slope(self) -> float:
         """Return by how much a unit step changes the cost, on average."""

@@ -18,13 +18,13 @@ _SWEEPS_A_SOLUTION, _WORK_A_TERM = 12, 0.2
 def alternatives(
     program: Program, best: np.ndarray, count: int, seed: int, deadline: float
 ) -> Iterator[np.ndarray]:
-    """Yield up to ``count`` feasible states of a walk that starts at ``best``."""
+    """Walk from ``best``, and yield feasible states until there are ``count`` with it."""
     laid_out, structure = lay_out(program)
     slope, heat, seen = program.typical_slope(), _FIRST_HEAT, {best.tobytes()}
     track = RowTrack(laid_out, structure, best, 10 * slope / laid_out.units, seed, mix="deep", rate=0.05)
     track.sweep_work = math.ceil(min(track.sweep_work, 2000 + _WORK_A_TERM * program.terms))
     for _ in range(_SWEEPS_A_SOLUTION * count):
-        if len(seen) > count or clock() >= deadline:
+        if len(seen) >= count or clock() >= deadline:
             return
         track.advance(np.array([1 / (heat * slope)]))
         x = track.state.x + 0.0

@@ -28,7 +28,6 @@ from samplers.support.clock import clock
 _COOLING, _REWARMING = 0.12, 0.5
 # On the lane kernel, a setting's rate picks the factor. Its sweep takes so many nanoseconds a bit and a pair.
 _LANES, _LANE_COOLINGS, _A_BIT, _A_PAIR = 16, (0.45, 0.28, 0.15), 10, 0.2
-_VISITS_TO_RELAX = 1e8
 
 
 class Length(NamedTuple):
@@ -50,20 +49,36 @@ class Core(NamedTuple):
     weights: np.ndarray
 
 
+def _with_whole_shares(program: Program) -> Program:
+    """Make bits of continuous shares that add up to one, as a client's from each depot do. Few are split."""
+    matrix, rows = program.matrix, program.entry_rows
+    is_share = (program.low == 0) & (program.high >= 1)
+    fits = is_share[matrix.indices] & (matrix.data == program.row_high[rows])
+    whole = program.plain_rows & (program.row_low == program.row_high) & (program.sum_by_row(~fits) == 0)
+    shares = (np.bincount(matrix.indices[whole[rows]], minlength=program.size) > 0) & ~program.integral
+    if not shares.any():
+        return program
+    return replace(program, integral=program.integral | shares, high=np.where(shares, 1.0, program.high))
+
+
 class Annealer:
     """Holds a program's relaxation and cores. Its anneals may run on several threads."""
 
     def __init__(
         self, program: Program, options: RowSearchOptions, deadline: float, stop: threading.Event
     ) -> None:
-        self.program, self.options, self._cores = program, options, dict[tuple[int, bytes], Core | None]()
+        self.program, self.options, self._cores = (
+            program,
+            options,
+            dict[tuple[int, bool, bytes], Core | None](),
+        )
         with as_input_errors():
             self.cooling = read_cooling("auto", None, options.cooling)
             self.rules = (*read_stopping_rules(options.stop), Cancelled(stop))
         self.relaxation = None
         if program.is_linear and program.matrix.nnz and (program.linear.any() or program.soft.any()):
-            self.relaxation = relax(program, _VISITS_TO_RELAX, deadline)
-        self.slope = program.typical_slope()
+            self.relaxation = relax(program, deadline)
+        self.slope, self.unsplit = program.typical_slope(), _with_whole_shares(program)
         self.bqm = packing_bqm(program, self.slope / 4) if is_packing(program) else None
 
     def compile(self) -> None:
@@ -79,9 +94,9 @@ class Annealer:
         x = np.zeros(self.program.size) if self.relaxation is None else self.relaxation.x
         return np.where(self.program.integral, np.rint(x), x).clip(self.program.low, self.program.high)
 
-    def core(self, size: int, known: np.ndarray | None) -> Core:
+    def core(self, size: int, known: np.ndarray | None, unsplit: bool = False) -> Core:
         """Return the least core from this size on that holds the ``known`` values, and may be feasible."""
-        program, relaxed = self.program, self.relaxation
+        program, relaxed = self.unsplit if unsplit else self.program, self.relaxation
         free, values, scale = np.ones(program.size, bool), self.first_values(), self.slope / 10
         if relaxed is not None and size < WHOLE:
             costs, values = (
@@ -91,23 +106,23 @@ class Annealer:
             undecided = np.abs(relaxed.x - values) > 0.02
             count = CORE_SIZES[size] * max(undecided.sum(), (costs <= 1e-3 * np.median(costs)).sum(), 10)
             if count >= program.size:
-                return self.core(WHOLE, None)
+                return self.core(WHOLE, None, unsplit)
             highest = float(np.partition(costs, int(count))[int(count)])
             free, scale = (costs <= highest) | undecided | ~program.binary, max(highest, self.slope / 1000)
             free |= known is not None and known != values
-        key = size if relaxed else WHOLE, np.packbits(free).tobytes()
+        key = size if relaxed else WHOLE, unsplit, np.packbits(free).tobytes()
         if key not in self._cores:
             if len(self._cores) > 3 * len(CORE_SIZES):
                 self._cores = {own: core for own, core in self._cores.items() if own[0] == WHOLE}
-            self._cores[key] = self._laid_out(free, values, scale)
-        return self._cores[key] or self.core(size + 1, known)
+            self._cores[key] = self._laid_out(program, free, values, scale)
+        return self._cores[key] or self.core(size + 1, known, unsplit)
 
     def part(self, free: np.ndarray, values: np.ndarray) -> Core | None:
         """Return these variables as a core, unless the others' values leave nothing to anneal."""
-        return self._laid_out(free, values, self.slope / 10)
+        return self._laid_out(self.program, free, values, self.slope / 10)
 
-    def _laid_out(self, free: np.ndarray, values: np.ndarray, scale: float) -> Core | None:
-        program, values, free = self.program, np.where(free, 0, values), free.copy()
+    def _laid_out(self, program: Program, free: np.ndarray, values: np.ndarray, scale: float) -> Core | None:
+        values, free = np.where(free, 0, values), free.copy()
         if not free.all():
             if self.relaxation is not None:
                 # The equalities' prices change no feasible state's cost, and let the weights be small.
@@ -115,7 +130,7 @@ class Annealer:
                 offset = program.offset + prices @ np.where(prices, program.row_low, 0)
                 program = replace(program, linear=program.linear - prices @ program.matrix, offset=offset)
             try:
-                reduction = presolve(program.restricted(free, values), cliques=False)
+                reduction = presolve(program.restricted(free, values), thorough=False)
             except Infeasible:
                 return None
             if not reduction.program.size:
@@ -133,10 +148,11 @@ class Annealer:
         if settings.lanes:
             return self._on_lanes(hot, _LANE_COOLINGS[settings.rate], start, seed, length), core.weights
         deadline = clock() + length.seconds
+        first = (self.first_values() if start is None else start)[core.free]
         track = RowTrack(
             core.program,
             core.structure,
-            (self.first_values() if start is None else start)[core.free],
+            np.where(core.program.integral, np.rint(first), first),
             core.weights,
             seed,
             mix=list(MIXES)[settings.mix],

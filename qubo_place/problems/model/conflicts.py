@@ -35,7 +35,7 @@ def conflicting_rows(program: Program, deadline: float, with_highs: bool) -> np.
 
 def _is_refuted(program: Program, deadline: float, with_highs: bool) -> bool:
     try:
-        program = presolve(program, cliques=False).program
+        program = presolve(program, thorough=False).program
     except Infeasible:
         return True
     if not (with_highs and len(program.soft)):

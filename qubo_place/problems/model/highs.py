@@ -1,8 +1,10 @@
 """A program in HiGHS. Whatever it returns is checked on the program's own data."""
 
+import atexit
 import math
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import highspy
@@ -14,7 +16,17 @@ from samplers.constrained.program import Program
 
 # HiGHS's tolerances of about 1e-6 can change its verdict where a row's coefficients span more than this.
 _MOST_SPAN = 1e5
+_MOST_COST_SPAN = 1e10
+UNBOUNDED = (
+    "The model is unbounded: its objective can be made as good as one likes. Give its variables bounds."
+)
 _STATUS = highspy.HighsModelStatus
+
+
+# A linear program of more terms may take long enough to be interrupted.
+_TERMS_TO_WATCH = 100_000
+#: For each solve that is under way, what stops it, and what says that it has ended.
+_running: set[tuple[threading.Event, threading.Event]] = set()
 
 
 class Verdict(NamedTuple):
@@ -61,6 +73,24 @@ def _loaded(program: Program, scale: float) -> highspy.Highs:
     return highs
 
 
+def _run(highs: highspy.Highs, stop: threading.Event) -> None:
+    _running.add(events := (stop, threading.Event()))
+    try:
+        if not stop.is_set():
+            highs.run()
+    finally:
+        events[1].set()
+        _running.discard(events)
+
+
+@atexit.register
+def _wait_for_solves() -> None:
+    """One that called back into an interpreter that is shutting down would abort the process."""
+    for stop, ended in _running.copy():
+        stop.set()
+        ended.wait()
+
+
 def solve_with_highs(
     program: Program,
     start: Callable[[], np.ndarray | None],
@@ -74,8 +104,9 @@ def solve_with_highs(
 ) -> Verdict:
     """``start`` gives the best values that are known elsewhere, and is asked again from time to time."""
     form = LinearForm(program)
-    largest, trusted = np.abs(form.program.linear).max(initial=0), _is_well_scaled(form.program)
-    scale = 2.0 ** np.ceil(np.log2(100 / largest)) if 0 < largest < 1 else 1.0
+    least, largest = form.program.cost_range
+    trusted = _is_well_scaled(form.program) and largest <= _MOST_COST_SPAN * least
+    scale = 2.0 ** np.clip(np.ceil(-np.log2(max(least, largest / _MOST_COST_SPAN))), 0, None)
     highs, handed = _loaded(form.program, scale), [start()]
     limits = {
         "time_limit": max(seconds, 1e-3),
@@ -104,19 +135,23 @@ def solve_with_highs(
             lambda event: on_solution(rounded(event.data_out.mip_solution))
         )
         highs.cbMipUserSolution.subscribe(hand_over)
-    highs.run()
+    if not program.integral.any() and program.terms > _TERMS_TO_WATCH:
+        highs.cbSimplexInterrupt.subscribe(lambda event: event.interrupt(stop.is_set()))
+    _run(highs, stop)
     status, info = highs.getModelStatus(), highs.getInfo()
     x = (
         rounded(highs.getSolution().col_value)
         if info.primal_solution_status == highspy.kSolutionStatusFeasible
         else None
     )
-    feasible = handed[0] is not None and not np.isnan(handed[0]).any() and not program.judge(handed[0])[0]
-    if status == _STATUS.kUnbounded or (status == _STATUS.kUnboundedOrInfeasible and feasible):
-        raise InputError(
-            "The model is unbounded: its objective can be made as good as one likes. Give its variables "
-            "bounds."
-        )
+    if status == _STATUS.kUnboundedOrInfeasible and form.program.linear.any():
+        aimless = replace(form.program, linear=0 * form.program.linear)
+        verdict = solve_with_highs(aimless, lambda: None, stop, seconds=seconds, nodes=nodes)
+        if verdict.x is None:
+            return verdict._replace(bound=verdict.bound if verdict.bound == math.inf else -math.inf)
+        status = _STATUS.kUnbounded
+    if status == _STATUS.kUnbounded:
+        raise InputError(UNBOUNDED)
     if status == _STATUS.kInfeasible:
         return Verdict(None, math.inf if trusted else -math.inf, True)
     optimal = status == _STATUS.kOptimal

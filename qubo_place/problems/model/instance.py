@@ -14,7 +14,7 @@ from penalties.encoding.penalty_model import PenaltyModel
 from penalties.modelling.model import Model, Variables
 from penalties.modelling.values import Values
 from penalties.presolve.flattening import grid_of, program_of
-from qubo_place.core.errors import InputError, WrongArgument, as_input_errors
+from qubo_place.core.errors import InputError, WrongArgument
 from qubo_place.core.problem import Breach, Problem
 from qubo_place.core.text import counted
 from samplers.constrained.program import Program
@@ -52,11 +52,13 @@ class ModelInstance(Problem[Values]):
         for name, value in given.items():
             if name not in known and name not in model.constants:
                 raise InputError(f"The model has no variable {name!r}.")
-            with as_input_errors():
+            try:
                 if model.labels is None:
                     x[model.variables[name].indices] = _in_order(model.variables[name], value)
                 elif name in known:
                     x[known[name]] = value
+            except (TypeError, ValueError) as error:
+                raise InputError(f"The values for {name!r} do not fit: {error}.") from None
         origins, steps = grid_of(model)
         return (x - origins) / steps
 
@@ -81,6 +83,11 @@ class ModelInstance(Problem[Values]):
         costs = np.where(program.soft > 0, program.soft * amounts ** (1 + program.squared), np.inf)
         rows = np.flatnonzero(amounts)
         return list(map(Breach, self.row_names(rows), amounts[rows].tolist(), costs[rows].tolist()))
+
+    def count_terms(self) -> int:
+        """Count without the wait for `program`."""
+        sides = (family.constraint.expression for family in self.model.families.values())
+        return sum(len(side.rows.row) for side in (self.model.objective, *sides))
 
     def row_names(self, rows: Iterable[int]) -> list[Hashable]:
         """Name some of the `program`'s rows."""
@@ -138,8 +145,11 @@ class ModelInstance(Problem[Values]):
 
 def _in_order(block: Variables, value: Any) -> np.ndarray:
     """Flatten an array of values. A Series or a frame is matched with the labels of the block's axes."""
-    if hasattr(value, "iloc") and all(axis.labels for axis in block.axes) and value.ndim == len(block.axes):
-        value = value.reindex(
-            **dict(zip(("index", "columns"), (axis.labels for axis in block.axes), strict=False))
-        )
-    return np.broadcast_to(np.asarray(value, np.float64), block.shape).ravel()
+    for at, (axis, labels) in enumerate(zip(block.axes, getattr(value, "axes", ()), strict=False)):
+        if axis.labels and len(labels.difference(axis.labels)):
+            raise ValueError(f"the model has no label {labels.difference(axis.labels)[0]!r} on that axis")
+        value = value.reindex(axis.labels, axis=at) if axis.labels else value
+    numbers = np.asarray(value, np.float64)
+    if numbers.shape not in ((), block.shape):
+        raise ValueError(f"their shape is {numbers.shape}, and must be {block.shape}")
+    return np.broadcast_to(numbers, block.shape).ravel()

@@ -84,7 +84,7 @@ class _ProgramMethod(PresolveOptions, Method[ModelInstance]):
     def search(self, problem: ModelInstance, run: Run[Values]) -> None: ...
 
     def least_seconds(self, problem: ModelInstance) -> float:
-        return 1e-6 * (0.4 * problem.program.size + 0.2 * problem.program.terms)
+        return 1e-6 * (0.4 * problem.model.size + 0.25 * problem.count_terms())
 
 
 class AnnealRows(RowSearchOptions, _ProgramMethod):

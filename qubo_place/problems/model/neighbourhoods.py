@@ -70,7 +70,8 @@ class Neighbourhoods:
             free = _least(costs, size)
         elif kind == "crossed":
             others = [solutions[at] for at in rng.integers(0, len(solutions), 1 + int(20 * size))]
-            free = (np.array(others) != x).any(axis=0) | _least(costs, size / 3)
+            differ = (np.array(others) != x).any(axis=0) & (rng.random(program.size) < size / _FIRST_SIZE)
+            free = differ | _least(costs, size / 3)
         elif kind == "nearby":
             free = _least(-self._diffused(rng), size)
         else:

@@ -100,8 +100,12 @@ class ModelProblem(ModelInstance):
     def auto_methods(self) -> list[str]:
         if not self.fits_in_bits:
             return ["hybrid"]
-        program = self.program
-        if not len(program.soft) and program.binary.all():
+        blocks, families = self.model.variables.values(), self.model.families.values()
+        bits = np.concatenate([[0], *(np.log2((own.high - own.low) // own.step + 1) for own in blocks)])
+        if bits.max() <= 1 and not any(len(family.constraint.low) for family in families):
             return ["qubo"]  # nothing beats the lane kernel on these
-        small = np.log2(program.high - program.low + 1).sum() <= _SMALL_BITS and program.terms <= _SMALL_TERMS
-        return ["qubo", "hybrid"] if small else ["hybrid"]
+        return (
+            ["qubo", "hybrid"]
+            if bits.sum() <= _SMALL_BITS and self.count_terms() <= _SMALL_TERMS
+            else ["hybrid"]
+        )

@@ -12,6 +12,8 @@ from samplers.states.tracks import SparseRows
 from samplers.support.clock import clock
 from samplers.support.compiler import hot_kernel
 
+# The steps visit about so many terms, or more in proportion where the deadline is further off than usual.
+_VISITS, _USUAL_SECONDS = 1e8, 0.3
 _STEPS_A_RESTART, _MOST_RESTARTS = 60, 80
 
 
@@ -36,12 +38,14 @@ def priced(program: Program, x: np.ndarray, prices: np.ndarray) -> Relaxation:
     )
     ends = np.where(reduced > 0, program.low, np.where(reduced < 0, program.high, 0))
     terms = np.concatenate([[program.offset], prices * sides, reduced * ends])
-    sizes = np.abs(terms).sum() + (np.abs(prices) @ abs(program.matrix)) @ np.abs(np.nan_to_num(ends))
+    sizes = np.abs(terms).sum() + (np.abs(prices) @ abs(program.matrix)) @ np.abs(
+        np.where(np.isinf(ends), 0, ends)
+    )
     return Relaxation(x, prices, reduced, float(terms.sum() - 1e-12 * sizes))
 
 
-def relax(program: Program, visits: float, deadline: float) -> Relaxation:
-    """Take steps until about so many terms are visited."""
+def relax(program: Program, deadline: float) -> Relaxation:
+    longer = max(1, (deadline - clock()) / _USUAL_SECONDS) if deadline < np.inf else 1
     matrix = program.matrix.multiply(1 / program.units[:, None]).tocsr()
     sizes, limit = abs(matrix), np.where(program.soft > 0, program.soft * program.units, np.inf)
     primal_steps, dual_steps = (1 / sizes.sum(axis=axis).clip(1e-9) for axis in (0, 1))
@@ -50,7 +54,9 @@ def relax(program: Program, visits: float, deadline: float) -> Relaxation:
     x, y = np.clip(0.0, program.low, program.high), np.zeros(len(limit))
     # The primal weight balances the two step sizes. It follows how far each side has moved.
     weight, best = float(np.abs(program.linear).mean()) or 1.0, priced(program, x, y)
-    for _ in range(int(np.clip(visits / (_STEPS_A_RESTART * program.terms), 1, _MOST_RESTARTS))):
+    for _ in range(
+        int(np.clip(longer * _VISITS / (_STEPS_A_RESTART * program.terms), 1, _MOST_RESTARTS * longer**0.5))
+    ):
         primal, dual = np.array([x, 0 * x, 0 * x, y @ matrix]), np.array([y, 0 * y])
         _steps(
             rows,

@@ -38,7 +38,11 @@ class ProgramSearch:
         elif not program.linear.any() and not program.quadratic.nnz:
             shared.offer_bound(program.offset, doubt=0)
         self.halving = Halving(
-            self.jobs.rng, relaxation is not None, annealer.bqm is not None, len(program.soft) > 0
+            self.jobs.rng,
+            has_cores=relaxation is not None,
+            has_lanes=annealer.bqm is not None,
+            has_rows=len(program.soft) > 0,
+            has_shares=annealer.unsplit is not program,
         )
         self.exact = ExactJobs(shared, self.jobs, relaxation) if with_highs and suits_highs(program) else None
         self.asked_sweeps = optional_count("num_sweeps", options.num_sweeps)
@@ -91,7 +95,9 @@ class ProgramSearch:
         shared, jobs, (settings, units, rung) = self.shared, self.jobs, order
         if start is None and rung is None:
             start = shared.closest[1] if shared.best is None else shared.best
-        own = core or self.annealer.core(settings.core, shared.best if start is None else start)
+        own = core or self.annealer.core(
+            settings.core, shared.best if start is None else start, settings.unsplit
+        )
         seed = jobs.new_seed()
         sweeps, seconds = (
             self.asked_sweeps or int(max(units * self.unit_sweeps, self.least_sweeps)),

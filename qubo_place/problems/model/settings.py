@@ -24,13 +24,17 @@ _SHARE_VARIED = 0.6
 
 
 class Settings(NamedTuple):
-    """Places in `CORE_SIZES`, `HEATS`, `RATES` and `MIXES`, and whether the lane kernel runs."""
+    """Places in `CORE_SIZES`, `HEATS`, `RATES` and `MIXES`, and whether the lane kernel runs.
+
+    With ``unsplit``, continuous shares are annealed as bits.
+    """
 
     core: int
     heat: int
     rate: int = 1
     mix: int = 1
     lanes: bool = False
+    unsplit: bool = False
 
     def varied(self, rng: np.random.Generator, has_cores: bool) -> "Settings":
         """Move one of them a place."""
@@ -70,9 +74,12 @@ class Order(NamedTuple):
 
 
 class Halving:
-    def __init__(self, rng: np.random.Generator, has_cores: bool, has_lanes: bool, has_rows: bool) -> None:
+    def __init__(
+        self, rng: np.random.Generator, *, has_cores: bool, has_lanes: bool, has_rows: bool, has_shares: bool
+    ) -> None:
         self.rng, self.has_cores = rng, has_cores
         on_rows = _ON_CORES if has_cores else _ON_WHOLE
+        on_rows = [own._replace(unsplit=has_shares and at % 3 != 2) for at, own in enumerate(on_rows)]
         self.first = _ON_LANES * has_lanes + on_rows * (has_rows or not has_lanes)
         self.trials: list[list[Trial]] = [[] for _ in _RUNGS]
         self.ordered = 0

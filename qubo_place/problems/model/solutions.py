@@ -1,6 +1,7 @@
 """The solutions and the bound that the parts of a search share."""
 
 import math
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from penalties.modelling.values import Values
 from penalties.presolve.reductions import Reduction
 from qubo_place.core.errors import InputError
 from qubo_place.core.run import Run
-from qubo_place.problems.model.highs import Verdict
+from qubo_place.problems.model.highs import UNBOUNDED, Verdict
 from qubo_place.problems.model.instance import ModelInstance
 from samplers.constrained.layout import FARTHEST
 from samplers.constrained.program import Program
@@ -19,8 +20,8 @@ _KEPT = 12
 _MOST_LISTED, _MOST_VALUES_LISTED = 200, 2e6
 # HiGHS's bound may be off by this share, and one that is closer than that to the cost proves it.
 _DOUBT = 1e-9
-# Continuous values are rounded to so many decimals, if that costs no more than this share.
-_DECIMALS, _NOISE = 6, 1e-7
+# Values are rounded to so many decimals, if that moves them and the cost by at most this share.
+_DECIMALS, _NOISE = 3, 1e-7
 
 
 class SharedSolutions:
@@ -44,27 +45,33 @@ class SharedSolutions:
 
     def offer(self, x: np.ndarray, source: str) -> tuple[float, float]:
         """Return their violation and their cost."""
-        judge, whole = self.problem.program.judge, self.reduction.restore(x + 0.0)
-        violation, cost = judge(whole)
-        if not self.program.integral.all():  # 27 reads better than 26.999999998
-            tidy = np.round(whole, _DECIMALS).clip(self.problem.program.low, self.problem.program.high) + 0.0
-            if (judged := judge(tidy))[0] == 0 and judged[1] <= cost + _NOISE * abs(cost):
-                whole, x, (violation, cost) = tidy, tidy[self.reduction.free], judged
+        whole = self._tidied(self.reduction.restore(x + 0.0))
+        x, (violation, cost) = whole[self.reduction.free], self.problem.program.judge(whole)
         if (key := hash(whole.tobytes())) in self._seen:
             return violation, cost
         self._seen.add(key)
         if violation and not self.ranked and violation < self.closest[0]:
             self.closest, self.run.incumbent.closest = (violation, x), self.problem.solution(whole)
         if not violation:
-            if ((np.abs(x) >= FARTHEST / 2) & np.isinf(self.program.high - self.program.low)).any():
-                raise InputError(
-                    "The model is unbounded: its objective can be made as good as one likes. Give its "
-                    "variables bounds."
-                )
+            endless = (np.abs(x) >= FARTHEST / 2) & np.isinf(self.program.high - self.program.low)
+            if endless.any() and cost - self.program.offset < -FARTHEST / 4 * self.program.cost_range[0]:
+                raise InputError(UNBOUNDED)
             # Of equal costs the latest comes first, which lets the search drift across ties.
             self.ranked = sorted([(cost, x), *self.ranked], key=lambda entry: entry[0])[:_KEPT]
             replace(self.run, stage=source).offer(self.problem.solution(whole))
         return violation, cost
+
+    def _tidied(self, x: np.ndarray) -> np.ndarray:
+        """Turn 26.999999998 into 27, where the rows allow it."""
+        program = self.problem.program
+        if program.integral.all():
+            return x
+        rounded = np.round(x, _DECIMALS).clip(program.low, program.high) + 0.0
+        tidy = np.where(np.abs(rounded - x) <= _NOISE * (1 + np.abs(x)), rounded, x)
+        (violation, cost), before = program.judge(tidy), program.judge(x)[1]
+        return (
+            tidy if not violation and cost <= before + _NOISE * (abs(before) + program.cost_range[0]) else x
+        )
 
     def offer_verdict(self, verdict: Verdict, source: str) -> None:
         """Take what HiGHS has made of the whole program."""
@@ -74,19 +81,27 @@ class SharedSolutions:
 
     def offer_bound(self, bound: float, doubt: float = _DOUBT) -> None:
         program, run = self.program, self.run
-        if bound == math.inf and not self.ranked:
+        if bound > _highest_cost(program) and not self.ranked:
             run.incumbent.infeasible = True
         if not math.isfinite(bound):
             return
-        margin = doubt * abs(bound - program.offset)
+        margin = doubt * (abs(bound - program.offset) + min(program.cost_range[0], 1))
         if _has_whole_costs(program):
-            bound = program.offset + math.ceil(bound - program.offset - 1000 * margin - 1000 * doubt)
-        elif abs(bound - self.cost) <= (margin + doubt) * (1 if program.integral.all() else _NOISE / _DOUBT):
+            bound = program.offset + math.ceil(bound - program.offset - 1000 * margin)
+        elif abs(bound - self.cost) <= margin * (1 if program.integral.all() else _NOISE / _DOUBT):
             bound = self.cost
         else:
             bound -= 1000 * margin
         if bound <= self.cost + margin:  # a bound above a solution proves only that HiGHS has erred
-            run.offer_bound(self.problem.sign * min(bound, self.cost) + 0.0)
+            run.offer_bound(float(self.problem.sign * min(bound, self.cost)) + 0.0)
+
+
+def _highest_cost(program: Program) -> float:
+    """Return a finite number that only a bound on an infeasible program can exceed."""
+    if not program.is_linear or program.soft.any():
+        return sys.float_info.max
+    ends = np.where(program.linear > 0, program.high, np.where(program.linear < 0, program.low, 0))
+    return min(program.offset + 2 * float(np.abs(program.linear * ends).sum()) + 1, sys.float_info.max)
 
 
 def _has_whole_costs(program: Program) -> bool:

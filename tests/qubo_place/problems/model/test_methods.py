@@ -10,6 +10,7 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 import qubo_place as qp
+from penalties.presolve.reductions import presolve
 from qubo_place.cli import main
 from tests.tiny_cqms import judged, optimum, random_cqm
 
@@ -245,3 +246,62 @@ def test_the_command_starts_from_a_stored_result(tmp_path):
     noise = ["--sampler", "random", "--rounds", "1", "--num-reads", "1", "--seed", "1"]
     assert main(["solve", str(model), *noise, "--start", str(first), "--out", str(second)]) == 0
     assert [json.loads(second.read_text())[key] for key in ("cost", "found_by")] == [5, "start"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize(("factor", "bound"), [(1, 2), (7, 100), (1, 1e6)])
+def test_a_continuous_answer_lies_on_its_row_and_not_beyond(method, factor, bound):
+    model = qp.Model()
+    x = model.continuous("x")
+    model.maximize(x)
+    model.constrain(cap=factor * x <= bound)
+    assert qp.solve(model, method, seed=0).cost == pytest.approx(bound / factor, rel=1e-12)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_free_variable_that_costs_nothing_is_no_sign_of_an_unbounded_model(method):
+    model = qp.Model()
+    x, y, b = model.continuous("x", 2, low=-np.inf), model.continuous("y", high=2), model.binary("b")
+    model.minimize(y - b + x[0] - x[1])
+    model.constrain(enough=x[0] + y + b >= 1.2, linked=5 * b - y <= 4, apart=x[0] - x[1] >= 1)
+    assert qp.solve(model, method, seed=0).cost == pytest.approx(1, abs=1e-3)
+
+
+def test_tiny_costs_beside_a_soft_row_get_no_false_proof():
+    model = qp.Model()
+    x = model.binary("x", 4)
+    model.minimize(1e-9 * np.array([8, -7, -16, 3]) @ x)
+    model.add_family("wish", x.sum() >= 2, soft=2)
+    assert qp.solve(model, "milp", presolve=False).cost == pytest.approx(-23e-9, rel=1e-9, abs=0)
+
+
+def test_an_equality_that_float64_rounds_is_not_taken_to_hold():
+    model = qp.Model()
+    n = model.integer("n", 2, high=2 * 10**9 + 9)
+    model.maximize(n[0])
+    model.constrain(exact=1000000007 * n[0] == 1000000009 * n[1])
+    solution = qp.solve(model, "anneal", seed=0).solution
+    assert solution is None or 1000000007 * int(solution["n"][0]) == 1000000009 * int(solution["n"][1])
+
+
+def test_a_start_is_matched_by_label_or_refused():
+    start = pd.DataFrame({"Wed": [0, 1, 1], "Mon": [1, 1, 0], "Tue": [1, 1, 0]}, ["Cy", "Bo", "Ana"])
+    problem = qp.ModelProblem(roster(soft=1))
+    assert problem.read_start({"works": start}).cost == 9
+    with pytest.raises(qp.InputError, match=r"'works' do not fit: .* label 'Di'"):
+        qp.solve(problem, start={"works": start.rename({"Bo": "Di"})})
+    with pytest.raises(qp.InputError, match=r"shape is \(3,\)"):
+        qp.solve(problem, start={"works": [1, 0, 1]})
+
+
+@pytest.mark.parametrize("kind", ["integer", "continuous"])
+def test_deviations_from_goals_are_filled_in(kind):
+    rng, model = np.random.default_rng(0), qp.Model()
+    sizes, goals, x = rng.integers(0, 30, (3, 9)), np.array([50, 61, 72]), model.binary("x", 9)
+    under, over = (getattr(model, kind)(name, 3, high=1000) for name in ("under", "over"))
+    model.minimize(under.sum() + 3 * over.sum())
+    model.constrain(goal=sizes @ x + under - over == goals)
+    misses = np.array(list(itertools.product((0, 1), repeat=9))) @ sizes.T - goals
+    assert presolve(qp.ModelProblem(model).program).program.size == 9
+    for method in METHODS:
+        assert qp.solve(model, method, seed=0).cost == np.maximum(3 * misses, -misses).sum(axis=1).min()
