@@ -19,14 +19,18 @@ from samplers.support.clock import clock
 _WHOLE_SHARE, _PART_UNITS, _WHOLE_NODES, _PART_NODES = 0.3, 5, 500, 50
 # A part's time doubles after so many that ran out of it without a gain.
 _PATIENCE = 8
-_MOST_TERMS, _PRODUCTS_A_VARIABLE, _PRODUCTS_ANYWAY = 1e6, 3, 200
+# Only a time limit bounds HiGHS's work at the root, which on a large model takes minutes.
+_MOST_TERMS, _MOST_TERMS_UNTIMED = 1e6, 1e5
+_PRODUCTS_A_VARIABLE, _PRODUCTS_ANYWAY = 3, 200
 
 
-def suits_highs(program: Program) -> bool:
+def suits_highs(program: Program, timed: bool) -> bool:
     """Many products make a relaxation too weak to be of use."""
     products = program.quadratic.nnz + len(program.products.row)
     few = products <= _PRODUCTS_A_VARIABLE * program.size + _PRODUCTS_ANYWAY
-    return few and program.terms <= _MOST_TERMS and has_linear_form(program)
+    return (
+        few and program.terms <= (_MOST_TERMS if timed else _MOST_TERMS_UNTIMED) and has_linear_form(program)
+    )
 
 
 class ExactJobs:

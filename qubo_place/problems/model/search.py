@@ -16,7 +16,7 @@ from qubo_place.problems.model.settings import WHOLE, Halving, Order, Settings, 
 from qubo_place.problems.model.solutions import SharedSolutions
 
 # Without a time limit, a unit has so many sweeps for each term, within these limits.
-_SWEEPS_A_TERM, _UNIT_SWEEPS = 0.02, (8, 300)
+_SWEEPS_A_TERM, _UNIT_SWEEPS = 0.06, (8, 300)
 _SECONDS_A_SWEEP, _LEAST_SWEEPS_A_TERM = 1e-4, 0.001
 # HiGHS gets between these shares of the work.
 _EXACT_SHARES = 0.25, 0.8
@@ -44,7 +44,11 @@ class ProgramSearch:
             has_rows=len(program.soft) > 0,
             has_shares=annealer.unsplit is not program,
         )
-        self.exact = ExactJobs(shared, self.jobs, relaxation) if with_highs and suits_highs(program) else None
+        self.exact = (
+            ExactJobs(shared, self.jobs, relaxation)
+            if with_highs and suits_highs(program, self.jobs.timed)
+            else None
+        )
         self.asked_sweeps = optional_count("num_sweeps", options.num_sweeps)
         self.least_sweeps = _LEAST_SWEEPS_A_TERM * (program.size + program.matrix.nnz)
         self.unit_sweeps = float(np.clip(_SWEEPS_A_TERM * program.terms, *_UNIT_SWEEPS))
