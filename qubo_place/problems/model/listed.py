@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
-from itertools import chain, compress, repeat
+from itertools import compress, repeat
 from operator import is_
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from penalties.modelling.polynomials import NONE, Polynomials
 from qubo_place.core.errors import InputError
 from qubo_place.core.limits import gc_paused
-from qubo_place.core.listing import BINARY, Listing
+from qubo_place.core.listing import BINARY, INTEGER, REAL, SPIN, Listing
 
 # dimod makes several objects for each row that is read, and fresh memory for all of them is slow.
 _ROWS_AT_ONCE = 2000
@@ -77,31 +77,27 @@ def arrays_of_listing(listing: Listing) -> ListedArrays:
 @gc_paused()
 def arrays_of_cqm(cqm: dimod.ConstrainedQuadraticModel) -> ListedArrays:
     labels, row_labels = list(cqm.variables), list(cqm.constraint_labels)
-    index = None if cqm.variables.is_range else dict(zip(labels, range(len(labels)), strict=True))
     parts, bounds, senses, weights, penalties = [], [], list[type](), [], []
     for start in range(0, len(row_labels), _ROWS_AT_ONCE):
         comparisons = list(map(cqm.constraints.__getitem__, row_labels[start : start + _ROWS_AT_ONCE]))
         sides = [own.lhs for own in comparisons]
-        parts.append(_terms(sides, index))
+        parts.append(_terms(sides))
         bounds += [own.rhs for own in comparisons]
         senses += map(type, comparisons)
         weights += [side.weight() for side in sides]
         penalties += [side.penalty() if side.is_soft() else None for side in sides]
-    terms = Polynomials.stack([*parts, _terms([cqm.objective], index)])
+    terms = Polynomials.stack([*parts, _terms([cqm.objective])])
     shifted = np.array(bounds, np.float64) - terms.constant[:-1]
     if not np.isfinite(shifted).all():
         at = int(np.isfinite(shifted).argmin())
         raise InputError(f"The bound of constraint {row_labels[at]!r} is {shifted[at]}; it must be finite.")
     terms.constant[:-1] = 0
-    kinds, low, high = np.full(len(labels), BINARY, "U7"), np.zeros(len(labels)), np.ones(len(labels))
-    for at in np.flatnonzero(~_are(map(cqm.vartype, labels), dimod.BINARY)).tolist():
-        label = labels[at]
-        kinds[at], low[at], high[at] = cqm.vartype(label).name, cqm.lower_bound(label), cqm.upper_bound(label)
+    variables = cqm._ivarinfo()
     return ListedArrays(
         labels=labels,
-        kinds=kinds,
-        low=low,
-        high=high,
+        kinds=np.array([BINARY, SPIN, INTEGER, REAL])[variables["vartype"]],  # in dimod's order
+        low=variables["lb"],
+        high=variables["ub"],
         terms=terms,
         row_labels=row_labels,
         row_low=np.where(_are(senses, dimod.sym.Le), -np.inf, shifted),
@@ -115,28 +111,21 @@ def _are(things: Iterable[object], one: object) -> np.ndarray:
     return np.fromiter(map(is_, things, repeat(one)), bool)
 
 
-def _terms(sides: list[Any], index: dict[Hashable, int] | None) -> Polynomials:
-    """Without an ``index`` the labels are 0, 1, 2 and so on."""
+def _terms(sides: list[Any]) -> Polynomials:
+    """Read the arrays that dimod writes its files from. Its public ways go by label, and are far slower."""
     counts = [side.num_variables for side in sides], [side.num_interactions for side in sides]
-    label = np.int64 if index is None else object
-    linear = np.fromiter(
-        chain.from_iterable(side.iter_linear() for side in sides),
-        [("u", label), ("bias", float)],
-        sum(counts[0]),
-    )
-    products = np.fromiter(
-        chain.from_iterable(side.iter_quadratic() for side in compress(sides, counts[1])),
-        [("u", label), ("v", label), ("bias", float)],
-        sum(counts[1]),
-    )
-    u, first, second = (
-        own if index is None else np.fromiter(map(index.__getitem__, own), np.int64, len(own))
-        for own in (linear["u"], products["u"], products["v"])
+    rows = [np.repeat(np.arange(len(sides)), own) for own in counts]
+    variables = np.concatenate([side._iindices() for side in sides]).astype(np.int64)
+    products = [side._iquadratic() for side in compress(sides, counts[1])]
+    # A product's factors are places among its own side's variables.
+    starts = (np.cumsum(counts[0]) - counts[0])[rows[1]]
+    first, second = (
+        variables[starts + np.concatenate([starts[:0], *(own[end] for own in products)])] for end in "uv"
     )
     return Polynomials(
         np.array([side.offset for side in sides], np.float64),
-        np.concatenate([np.repeat(np.arange(len(sides)), own) for own in counts]),
-        np.append(u, first),
-        np.append(np.full(len(u), NONE), second),
-        np.append(linear["bias"], products["bias"]),
+        np.concatenate(rows),
+        np.append(variables, first),
+        np.append(np.full(len(variables), NONE), second),
+        np.concatenate([*(side._ilinear() for side in sides), *(own["bias"] for own in products)]),
     )

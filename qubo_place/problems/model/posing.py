@@ -32,7 +32,7 @@ def dimod_seconds(source: object) -> float:
     if isinstance(source, dimod.ConstrainedQuadraticModel):
         rows = len(source.constraint_labels)
         terms = source.num_biases() if rows < 1e5 else 0  # counting them in many rows would itself take long
-        return 1e-6 * (7 * rows + 1.2 * len(source.variables) + 0.4 * terms)
+        return 1e-6 * (7 * rows + 0.7 * len(source.variables) + 0.15 * terms)
     if isinstance(source, dimod.BinaryQuadraticModel):
         return qubo_seconds(source.num_variables, source.num_interactions)
     return 0.0

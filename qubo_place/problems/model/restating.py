@@ -5,7 +5,6 @@ from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from operator import is_
 from typing import NamedTuple
 
 import numpy as np
@@ -86,11 +85,12 @@ def restate(listed: ListedArrays, integers: str = "binary", by_stem_alone: bool 
 
 
 def _canonical_places(labels: list[Hashable]) -> np.ndarray:
-    ordered = canonical_order(labels)
-    if all(map(is_, ordered, labels)):
-        return np.arange(len(labels))
-    index = dict(zip(labels, range(len(labels)), strict=True))
-    return np.fromiter(map(index.__getitem__, ordered), np.int64, len(labels))
+    # Sorting moves the very objects, and their addresses are matched faster than their hashes.
+    ordered, given = (
+        np.fromiter(map(id, own), np.int64, len(labels)) for own in (canonical_order(labels), labels)
+    )
+    by_address = given.argsort()
+    return by_address[given[by_address].searchsorted(ordered)]
 
 
 def _refuse_endless_biases(listed: ListedArrays) -> None:
