@@ -15,6 +15,8 @@ from samplers.support.compiler import hot_kernel
 # The steps visit about so many terms, or more in proportion where the deadline is further off than usual.
 _VISITS, _USUAL_SECONDS = 1e8, 0.3
 _STEPS_A_RESTART, _MOST_RESTARTS = 60, 80
+# Where the deadline leaves no time for one whole restart, that has fewer steps.
+_SECONDS_A_VISIT, _LEAST_STEPS = 3e-9, 12
 
 
 class Relaxation(NamedTuple):
@@ -46,6 +48,9 @@ def priced(program: Program, x: np.ndarray, prices: np.ndarray) -> Relaxation:
 
 def relax(program: Program, deadline: float) -> Relaxation:
     longer = max(1, (deadline - clock()) / _USUAL_SECONDS) if deadline < np.inf else 1
+    count = int(
+        np.clip((deadline - clock()) / (_SECONDS_A_VISIT * program.terms), _LEAST_STEPS, _STEPS_A_RESTART)
+    )
     matrix = program.matrix.multiply(1 / program.units[:, None]).tocsr()
     sizes, limit = abs(matrix), np.where(program.soft > 0, program.soft * program.units, np.inf)
     primal_steps, dual_steps = (1 / sizes.sum(axis=axis).clip(1e-9) for axis in (0, 1))
@@ -59,6 +64,7 @@ def relax(program: Program, deadline: float) -> Relaxation:
     ):
         primal, dual = np.array([x, 0 * x, 0 * x, y @ matrix]), np.array([y, 0 * y])
         _steps(
+            count,
             rows,
             program.linear,
             program.low,
@@ -84,6 +90,7 @@ def relax(program: Program, deadline: float) -> Relaxation:
 
 @hot_kernel
 def _steps(
+    count: int,
     rows: SparseRows,
     costs: np.ndarray,
     low: np.ndarray,
@@ -95,14 +102,14 @@ def _steps(
     dual: np.ndarray,
 ) -> None:
     """``primal`` is x, its mean, its extrapolation and ``y A``. ``dual`` is y and its mean."""
-    starts, columns, data = rows
-    for _ in range(_STEPS_A_RESTART):
+    (starts, columns, data), share = rows, 1 / count
+    for _ in range(count):
         for at in range(len(costs)):
             value = min(
                 max(primal[0, at] - primal_steps[at] * (costs[at] - primal[3, at]), low[at]), high[at]
             )
             primal[2, at], primal[0, at] = 2 * value - primal[0, at], value
-            primal[1, at] += value / _STEPS_A_RESTART
+            primal[1, at] += value * share
         for row in range(len(dual_steps)):
             activity = 0.0
             for entry in range(starts[row], starts[row + 1]):
@@ -114,4 +121,4 @@ def _steps(
                 for entry in range(starts[row], starts[row + 1]):
                     primal[3, columns[entry]] += data[entry] * (price - dual[0, row])
             dual[0, row] = price
-            dual[1, row] += price / _STEPS_A_RESTART
+            dual[1, row] += price * share
