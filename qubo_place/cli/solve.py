@@ -21,7 +21,6 @@ from qubo_place.cli.options import (
 )
 from qubo_place.core.options import MethodOptions
 from qubo_place.formats.output import TABLE_SUFFIXES
-from qubo_place.formats.stored import RESULT
 
 result_options = stacked(
     click.option(
@@ -70,6 +69,8 @@ def solve(**values: Any) -> int:
 
 
 def _stored_solution(problem: "qp.Problem", path: Path) -> object:
+    from qubo_place.formats.stored import RESULT
+
     data = RESULT.read(path)
     try:
         return problem.presenter.from_data(data["solution"] or data["closest"])

@@ -118,6 +118,7 @@ def _typed_text(cell: object) -> str:
 
 def _sheet_rows(path: Path, sheet: str | None) -> tuple[list[Row], dict[str, str]]:
     """By default, read the first visible sheet that has a number."""
+    tells_merges = path.suffix.lower() != ".ods"
     try:
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
@@ -133,14 +134,14 @@ def _sheet_rows(path: Path, sheet: str | None) -> tuple[list[Row], dict[str, str
         if not names:
             raise InputError(f"{path} has no sheet {sheet!r}. Its sheets are: {', '.join(book.sheet_names)}.")
         for name in (*names, names[0]):
-            found = book.get_sheet_by_name(name)
+            found = book.get_sheet_by_name(name, load_merged_cells=tells_merges)
             cells = found.to_python(skip_empty_area=False)
             if any(is_number(_typed_text(cell)) for row in cells[:ROWS_TO_JUDGE_BY] for cell in row):
                 break
     except CalamineError as error:
         raise InputError(f"{path} is not a whole {path.suffix[1:]} workbook: {error}.") from None
     # An id that several rows share is often one tall cell.
-    for (top, left), (bottom, _) in found.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in found.merged_cell_ranges if tells_merges else ():
         for row in cells[top + 1 : bottom + 1] if top < len(cells) and left < len(cells[top]) else ():
             row[left] = cells[top][left]
     rows = [(line, list(map(_typed_text, row))) for line, row in enumerate(cells, 1)]

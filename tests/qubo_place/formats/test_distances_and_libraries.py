@@ -2,6 +2,7 @@
 
 import csv
 import json
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -87,6 +88,21 @@ def test_a_missing_pair_is_forbidden_and_counted(read):
         True,
     )
     assert read(samples.WIDE.replace("9", "Inf"), k=1).distances[2, 0] == np.inf
+
+
+def test_an_open_document_sheet_reads_as_its_csv(read, tmp_path):
+    def cell(value):
+        typed = '"string"' if isinstance(value, str) else f'"float" office:value="{value}"'
+        return f"<table:table-cell office:value-type={typed}><text:p>{value}</text:p></table:table-cell>"
+
+    rows = [["Name", "X", "Y"], ["Bern", 4, 6.5], ["Chur", 1.5, -2], ["Thun", 9, 0]]
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(tmp_path / "towns.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr("content.xml", f'<body><table:table table:name="Towns">{body}</table:table></body>')
+    clean = read("".join(",".join(map(str, row)) + "\n" for row in rows), k=1)
+    assert digest_of(qp.read(tmp_path / "towns.ods", k=1)) == digest_of(clean)
 
 
 def test_a_workbook_reads_as_its_csv(read, tmp_path):
