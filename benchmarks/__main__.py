@@ -14,6 +14,8 @@ ON_ANY_MACHINE = (
     "kmedian",
     "cqm",
     "cqm_sizes",
+    "qubo",
+    "qubo_cases",
     "penalties",
     "placing",
     "classics",

@@ -111,7 +111,7 @@ def capacitated_rows(data):
         (qp.read(data / "pmedcap" / "pmedcap1.txt", instance=at), instances.published(data)[f"pmedcap1-{at}"])
         for at in range(1, 21)
     ]
-    for method, some in (("anneal", cases * len(SEEDS)), ("assignment", cases[:5])):
+    for method, some in (("anneal", cases * len(SEEDS)), ("assignment", cases)):
         runs = [
             (qp.solve(problem, method, seed=at // 20), optimum) for at, (problem, optimum) in enumerate(some)
         ]

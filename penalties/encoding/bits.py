@@ -5,6 +5,7 @@ import numpy as np
 from penalties.modelling.polynomials import Polynomials, spans
 
 MOST_BITS = 20_000_000
+_EQUAL_STEPS = 8
 
 
 class Bits:
@@ -34,6 +35,19 @@ class Bits:
         return Polynomials.linear(
             np.zeros(len(highest)), owner, index, np.minimum(power, highest[owner] + 1 - power)
         )
+
+    def in_steps(self, purpose: str, highest: np.ndarray) -> Polynomials:
+        """Spell them with two bits for each small power of two, and the rest in equal steps.
+
+        Most values then have many spellings, and a neighbour that is one flip away.
+        """
+        powers = np.ceil(np.log2((highest / _EQUAL_STEPS).clip(1)))
+        largest = 2**powers
+        owner, place, index = self.new(purpose, 2 * powers + np.ceil((highest - 2 * (largest - 1)) / largest))
+        sizes = np.minimum(np.ldexp(1.0, (place // 2).clip(0, 60)), largest[owner])
+        last = place == np.bincount(owner, minlength=len(highest))[owner] - 1
+        sizes[last] -= (np.bincount(owner, sizes, len(highest)) - highest)[owner[last]]
+        return Polynomials.linear(np.zeros(len(highest)), owner, index, sizes)
 
     def one_hot(self, purpose: str, highest: np.ndarray) -> tuple[Polynomials, Polynomials]:
         """Spell them with a bit for each value. Also returns the sums that must be one."""

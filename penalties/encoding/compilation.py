@@ -8,9 +8,9 @@ import numpy as np
 from penalties.encoding.big_m import switched, tightened
 from penalties.encoding.bits import Bits
 from penalties.encoding.encodings import encode_rows, merge_opposites, with_excess, without_products
-from penalties.encoding.pins import Pins
 from penalties.encoding.rows import OPEN, Check, Squares
-from penalties.modelling.model import INEQUALITY_ENCODINGS, Family, Model, Variables, one_of
+from penalties.encoding.spelling import Choices, spell_variables
+from penalties.modelling.model import INEQUALITY_ENCODINGS, Family, Model, one_of
 from penalties.modelling.polynomials import Polynomials
 from penalties.presolve.reductions import narrowed_variables
 from penalties.presolve.rounding import allowance, bound_sizes
@@ -52,18 +52,20 @@ class Compiled:
     objective: Polynomials
     squares: dict[str, Squares]
     inequalities: str | None  # their encoding, if any row needed one
-    presolved: bool  # whether presolve changed any bound or row
+    presolved: bool  # whether any bound, row or spelling is not the model's plain one
+    integers: str | None  # the encoding of the numbers that have none of their own, if there are any
+    grid: np.ndarray  # the step of each continuous variable
     runs: list[tuple[str, np.ndarray, np.ndarray]]  # of bits: their purpose, and each one's owner and place
 
 
-def compile_model(model: Model, inequalities: str = "slack", presolve: bool = False) -> Compiled:
-    """Encode a model. ``inequalities`` serves the families that name no encoding of their own."""
+def compile_model(model: Model, choices: Choices) -> Compiled:
+    """Encode a model."""
+    inequalities, presolve = choices.inequalities, choices.presolve
     one_of("inequalities", inequalities, INEQUALITY_ENCODINGS)
-    _refuse_what_has_no_bits(model)
     # An unbalanced penalty is negative inside its bound, and would pay for breaking a row split off it.
     unbalanced = "unbalanced" in (inequalities, *(family.encoding for family in model.families.values()))
     bits, narrowed = Bits(), narrowed_variables(model) if presolve and not unbalanced else {}
-    values, pins, checks = _spell_variables(model, narrowed, bits)
+    values, pins, checks, integers, grid = spell_variables(model, narrowed, choices, bits)
     plain = (
         len(values.row) == model.size == bits.size
         and (values.coefficient == 1).all()
@@ -116,50 +118,11 @@ def compile_model(model: Model, inequalities: str = "slack", presolve: bool = Fa
         pins.substituted(objective),
         squares,
         used if inexact else None,
-        presolved or mixed,
+        presolved or mixed or integers not in (None, "binary"),
+        integers,
+        grid,
         bits.runs,
     )
-
-
-def _refuse_what_has_no_bits(model: Model) -> None:
-    for block in model.variables.values():
-        if len(block.low) and not block.step:
-            raise ValueError(
-                f"Variable {model.name_of(block.start)} is continuous, and a QUBO has no such thing. Make it "
-                "an integer, in a unit that is fine enough, or use the method 'hybrid'."
-            )
-        if (endless := np.isinf(block.high - block.low)).any():
-            raise ValueError(
-                f"Integer variable {model.name_of(block.start + int(endless.argmax()))} is unbounded, and a "
-                "QUBO needs a bit for each of its binary digits. Give it bounds, or use the method 'hybrid'."
-            )
-
-
-def _spell_variables(
-    model: Model, narrowed: dict[str, Variables], bits: Bits
-) -> tuple[Polynomials, Pins, dict[str, Check]]:
-    values, pins, checks = [], Pins(), {}
-    for name, stated in model.variables.items():
-        block = narrowed.get(name, stated)
-        pinned = (
-            (stated.high - stated.low == block.step)
-            & (block.low == block.high)
-            & (block.encoding == "binary")
-        )
-        highest = np.floor((block.high - block.low) / block.step) + pinned
-        if block.encoding == "binary":
-            counts = bits.integers(name, highest)
-        elif block.encoding == "one-hot":
-            counts, sums = bits.one_hot(name, highest)
-            checks[f"{name}_one_hot"] = Check.exact(sums, np.ones(len(sums)), np.ones(len(sums)))
-        else:
-            counts, rises = bits.domain_wall(name, highest)
-            checks[f"{name}_domain_wall"] = Check.exact(
-                rises.over_bits(), np.full(len(rises), -np.inf), np.zeros(len(rises))
-            )
-        pins.add(counts.first[pinned[counts.row]], (block.low > stated.low)[pinned])
-        values.append(counts.scaled(block.step).shifted(np.where(pinned, stated.low, block.low)))
-    return Polynomials.stack(values), pins, checks
 
 
 def _encode_soft(
@@ -180,7 +143,8 @@ def _labels(model: Model, bits: Bits) -> list[Hashable] | None:
     labels: list[Hashable] = []
     for block, (_, owner, place) in zip(model.variables.values(), bits.runs, strict=False):
         own = [model.labels[block.start + at] for at in owner.tolist()]
-        is_bit = (block.low == 0) & (block.high == 1) & (block.encoding == "binary") | (block.step == 2)
+        is_bit = (block.low == 0) & (block.high == 1) & (block.encoding == "binary") & (block.step == 1)
+        is_bit |= block.step == 2
         labels += [
             label if whole else (label, "bit", at)
             for label, whole, at in zip(own, is_bit[owner], place.tolist(), strict=True)

@@ -1,23 +1,20 @@
 """Multiplies factored squares out into the sorted pairs that dimod reads fastest."""
 
-from collections.abc import Hashable, Sequence
-from contextlib import suppress
-from functools import cache
-from typing import Any
-
-import dimod
-import numba
 import numpy as np
 from scipy import sparse
 
 from penalties.encoding.memory import check_memory
-from penalties.modelling.polynomials import Polynomials
+from samplers.support.compiler import kernel
 
 # Our arrays, dimod's model and a sampler's copy of it take this much together.
 BYTES_A_COUPLING = 90
 MOST_COUPLINGS = 60_000_000
 
+#: The linear biases, the pairs and the offset, as `from_numpy_vectors` takes them.
+Vectors = tuple[np.ndarray, tuple[np.ndarray, ...], float]
 
+
+@kernel
 def _merge_rows(
     size: int,
     bound: int,
@@ -73,80 +70,38 @@ def _merge_rows(
     return firsts[:count], seconds[:count], biases[:count]
 
 
-@cache
-def _compiled_merge(on_disk: bool) -> Any:
-    return numba.njit(cache=on_disk, nogil=True)(_merge_rows)
-
-
-def _merged(*arguments: object) -> tuple[np.ndarray, ...]:
-    """The kernel has nothing else compiled in, so numba's own cache serves, unless the disk fails it."""
-    if not _compiled_merge(False).signatures:
-        try:
-            return _compiled_merge(True)(*arguments)
-        except Exception:  # unpickling a damaged file can raise anything
-            with suppress(Exception):
-                _compiled_merge(True).recompile()  # this empties its cache, for the next process
-    return _compiled_merge(False)(*arguments)
-
-
 def _parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data
 
 
 class Expansion:
-    """An objective and rows ``g`` over some of the bits, ready to be weighted again and again.
-
-    Bits outside ``kept`` are taken to be zero.
-    """
+    """An objective's ``pairs`` and rows ``g``, which together make at most ``bound`` couplings."""
 
     def __init__(
-        self,
-        size: int,
-        objective: Polynomials,
-        matrix: sparse.csr_array,
-        constant: np.ndarray,
-        kept: np.ndarray | None = None,
+        self, pairs: sparse.csr_array, matrix: sparse.csr_array, constant: np.ndarray, bound: int
     ) -> None:
-        products = objective.terms(objective.quadratic)
-        pairs = sparse.csr_array(
-            (products.coefficient, (products.second, products.first)), shape=(size, size)
-        )
-        self._linear, self._offset = objective.matrix(size).toarray()[0], objective.constant[0]
-        if kept is not None:
-            self._linear, pairs, matrix = self._linear[kept], pairs[kept][:, kept], matrix[:, kept]
-        matrix.sort_indices()
-        lengths, self.size = np.diff(matrix.indptr).astype(np.int64), matrix.shape[1]
-        self._bound = int(
-            min(pairs.nnz + (lengths * (lengths - 1) // 2).sum(), self.size * (self.size - 1) // 2)
-        )
-        if self._bound > MOST_COUPLINGS:
+        if bound > MOST_COUPLINGS:
             raise ValueError(
-                f"This QUBO would have up to {self._bound:,} couplings; the limit is {MOST_COUPLINGS:,}. "
+                f"This QUBO would have up to {bound:,} couplings; the limit is {MOST_COUPLINGS:,}. "
                 "A row of n terms makes n(n-1)/2 of them, so split the longest rows."
             )
         check_memory(
-            BYTES_A_COUPLING * self._bound,
-            f"A QUBO of {self._bound:,} couplings",
+            BYTES_A_COUPLING * bound,
+            f"A QUBO of {bound:,} couplings",
             "Use a smaller formulation, or a method that needs no QUBO.",
         )
+        matrix.sort_indices()
+        self._size, self._bound = matrix.shape[1], bound
         self._constant, self._transposed = constant, matrix.T.tocsr()
         self._squared = self._transposed.power(2)
         self._arrays = _parts(pairs), _parts(matrix), _parts(self._transposed)
 
-    def vectors(
-        self, on_square: np.ndarray, on_value: np.ndarray
-    ) -> tuple[np.ndarray, tuple[np.ndarray, ...], float]:
-        """Return ``objective + on_square . g**2 + on_value . g`` as `from_numpy_vectors` takes it."""
-        linear = (
-            self._linear
-            + self._squared @ on_square
-            + self._transposed @ (2 * on_square * self._constant + on_value)
-        )
-        offset = self._offset + ((on_square * self._constant + on_value) * self._constant).sum()
-        return linear, _merged(self.size, self._bound, *self._arrays, on_square), float(offset)
+    def without_pairs(self, on_square: np.ndarray, on_value: np.ndarray) -> tuple[np.ndarray, float]:
+        """Return the linear biases and the offset of ``on_square . g**2 + on_value . g``."""
+        linear = self._squared @ on_square + self._transposed @ (2 * on_square * self._constant + on_value)
+        return linear, float(((on_square * self._constant + on_value) * self._constant).sum())
 
-
-def to_dimod(
-    vectors: tuple[np.ndarray, tuple[np.ndarray, ...], float], labels: Sequence[Hashable] | None
-) -> dimod.BinaryQuadraticModel:
-    return dimod.BinaryQuadraticModel.from_numpy_vectors(*vectors, dimod.BINARY, variable_order=labels)
+    def vectors(self, on_square: np.ndarray, on_value: np.ndarray) -> Vectors:
+        """Return ``pairs + on_square . g**2 + on_value . g``."""
+        linear, offset = self.without_pairs(on_square, on_value)
+        return linear, _merge_rows(self._size, self._bound, *self._arrays, on_square), offset

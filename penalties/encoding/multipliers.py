@@ -6,8 +6,11 @@ from typing import Any
 
 import numpy as np
 
-# Version 2 is version 1 with presolve. Only that is written as 2, for an earlier release to refuse.
+# Only what a reader of version 1 would rebuild wrongly is written as 2, for it to refuse.
 FORMAT_VERSION = 2
+#: In a general model's shaping: the bits that are sampled, and which of the others are set.
+KEPT, ONES = "kept_bits", "set_bits"
+OFFSETS = ("offset_bits", "offset_rows", "offset_sizes")
 _ARRAYS = ("prices", "extra_weights", "shaping")
 
 
@@ -28,7 +31,10 @@ class Multipliers(Mapping[str, float]):
     chain_strength
         For a sampler that embeds, in the BQM's own units.
     presolved
-        Whether these were tuned on rows that presolve had changed. None suits either.
+        Whether these were tuned on a model that was restated: by presolve, by families of roles, or by
+        a choice of bits for its numbers. None suits either.
+    integers, continuous_step
+        How integers without an encoding of their own were spelt, and any step given for continuous ones.
     """
 
     weights: dict[str, float] = field(default_factory=dict)
@@ -39,6 +45,8 @@ class Multipliers(Mapping[str, float]):
     inequalities: str | None = None
     chain_strength: float | None = None
     presolved: bool | None = None
+    integers: str | None = None
+    continuous_step: float | None = None
 
     def __getitem__(self, family: str) -> float:
         return self.weights[family]
@@ -66,13 +74,17 @@ class Multipliers(Mapping[str, float]):
         beta_range = self.beta_range and [float(beta) for beta in self.beta_range]
         weights = {name: float(weight) for name, weight in self.weights.items()}
         return {
-            "format_version": FORMAT_VERSION if self.presolved else 1,
+            "format_version": FORMAT_VERSION
+            if self.presolved or {KEPT, *OFFSETS} & self.shaping.keys()
+            else 1,
             "weights": weights,
             **arrays,
             "beta_range": beta_range,
             "inequalities": self.inequalities,
             "chain_strength": self.chain_strength,
             "presolved": self.presolved,
+            "integers": self.integers,
+            "continuous_step": self.continuous_step,
         }
 
     @classmethod
@@ -94,6 +106,10 @@ class Multipliers(Mapping[str, float]):
                 inequalities=data.get("inequalities"),
                 chain_strength=None if data.get("chain_strength") is None else float(data["chain_strength"]),
                 presolved=data.get("presolved", False),
+                integers=data.get("integers"),
+                continuous_step=None
+                if data.get("continuous_step") is None
+                else float(data["continuous_step"]),
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise ValueError(f"These saved multipliers are damaged: {error!r}.") from None

@@ -8,22 +8,28 @@ from typing import Any
 
 import dimod
 import numpy as np
-from scipy import sparse
 
 from penalties.encoding.compilation import compile_model
-from penalties.encoding.expansion import Expansion, to_dimod
-from penalties.encoding.multipliers import Multipliers
-from penalties.encoding.rows import Squares
+from penalties.encoding.fixing import presolved_bits
+from penalties.encoding.multipliers import KEPT, OFFSETS, ONES, Multipliers
+from penalties.encoding.offsets import find_offsets, with_offsets
+from penalties.encoding.rows import EQUAL, OPEN, Squares
+from penalties.encoding.spelling import Choices
+from penalties.encoding.terms import Terms
 from penalties.encoding.weight_rules import RULES, FlipBounds
+from penalties.encoding.weighted import NUMBERED, QuboSize, Weighted
 from penalties.modelling.model import Model, one_of
 from penalties.modelling.polynomials import Polynomials
 from penalties.modelling.values import Values
+from samplers.constrained.program import Program
 
 Weights = Mapping[str, float] | float | str | None
 
 # Safe weights exceed their bound by this factor, so that rounding cannot make a tie of it.
 MARGIN = 1.05
 _CELLS_AT_ONCE = 2**21
+# A bit that was left out is held by so many of the first temperature.
+_HOLD = 50
 
 
 @dataclass(frozen=True)
@@ -40,20 +46,12 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class DefaultWork:
-    """The work of a search without a time limit: sampler calls, and the size of each.
-
-    Where long anneals pay but short ones teach as much, each round's sweeps grow by a factor.
-    """
+    """The work of a search without a time limit: sampler calls, the size of each, and its most sweeps."""
 
     rounds: int
     reads: int
     sweeps: int
-    growth: float = 1.0
     longest: float = math.inf
-
-    def sweeps_in(self, number: int) -> int:
-        """Return the sweeps of a round, counted from 0."""
-        return int(min(self.sweeps * self.growth ** min(number, 200), self.longest))
 
 
 class PenaltyModel:
@@ -64,12 +62,24 @@ class PenaltyModel:
 
     #: Whether its BQMs will be embedded. A search then keeps weights lower, since they strain chains.
     on_hardware = False
+    #: The most bits that a search may keep in a round, and when it must be done with the relaxation.
+    most_bits = relax_until = math.inf
 
-    def __init__(self, model: Model, inequalities: str = "slack", presolve: bool = False) -> None:
-        self.source, self.compiled = model, compile_model(model, inequalities, presolve)
-        self._asked_encoding = inequalities
-        #: Whether its rows or families differ from the model's as it was listed.
-        self.presolved = self.compiled.presolved or model.unmerged is not None
+    def __init__(
+        self,
+        model: Model,
+        inequalities: str = "slack",
+        presolve: bool = False,
+        integers: str = "binary",
+        continuous_step: float | None = None,
+    ) -> None:
+        self.choices = Choices(inequalities, presolve, integers, continuous_step)
+        self.source, self.compiled = model, compile_model(model, self.choices)
+        #: Whether its rows, families or bits differ from the model's as it was listed.
+        self.presolved = self.compiled.presolved or model.by_label is not None
+        self._relative: PenaltyModel | None = None
+        self._shaped: tuple[object, tuple[np.ndarray, ...], Terms] | None = None
+        self._restricted: tuple[Terms, np.ndarray, np.ndarray, Terms] | None = None
         self.size = self.compiled.size
         #: The encoding of inequalities, or None if no row needed one.
         self.inequalities = self.compiled.inequalities
@@ -80,27 +90,37 @@ class PenaltyModel:
             for (name, squares), end in zip(self.compiled.squares.items(), ends, strict=True)
         }
 
-    def suiting(self, given: Weights) -> "PenaltyModel":
-        """Return the model that multipliers were tuned on: this, or a close relative.
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_shaped": None, "_restricted": None}
 
-        That is the same without presolve, or with the slack that a price search gave to big-M rows.
-        """
-        if not isinstance(given, Multipliers):
+    def suiting(self, given: Weights) -> "PenaltyModel":
+        """Return the model that multipliers are meant for: this, or the same one encoded otherwise."""
+        source, choices = self.source, self.choices
+        if isinstance(given, Multipliers) and given.presolved is False and self.presolved:
+            asked = "prices" if choices.inequalities == "mixed" else choices.inequalities
+            source, choices = (
+                source.by_label() if source.by_label else source,
+                Choices(given.inequalities or asked),
+            )
+        elif isinstance(given, Multipliers) and given.presolved is not None and choices.presolve:
+            if (given.inequalities, choices.inequalities) == ("mixed", "prices"):
+                choices = choices._replace(inequalities="mixed")
+            integers = given.integers or choices.integers
+            choices = choices._replace(integers=integers, continuous_step=given.continuous_step)
+        if isinstance(given, Mapping) and given.keys() - self.places.keys() and source.by_label:
+            by_label = source.by_label()
+            source = by_label if given.keys() & (by_label.families.keys() - self.places.keys()) else source
+        if source is self.source and choices == self.choices:
             return self
-        if (given.inequalities, self._asked_encoding) == ("mixed", "prices"):
-            return PenaltyModel(self.source, "mixed", presolve=True)
-        if not self.presolved or given.presolved is not False:
-            return self
-        source = self.source.unmerged() if self.source.unmerged else self.source
-        asked = "prices" if self._asked_encoding == "mixed" else self._asked_encoding
-        return PenaltyModel(source, given.inequalities or asked)
+        self._relative = PenaltyModel(source, *choices)
+        return self._relative
 
     def impossible_rows(self) -> list[str]:
         """Name the hard rows that no values within the variables' bounds can meet."""
         return [
             str(family.row_name(name, row))
             for name, family in self.source.families.items()
-            if family.soft is None
+            if family.soft is None and not len(self.compiled.grid)  # a value may lie off the grid
             for row in np.flatnonzero(self.compiled.checks[name].impossible()).tolist()
         ]
 
@@ -113,10 +133,13 @@ class PenaltyModel:
     def squares(self) -> Squares:
         return Squares.stack(list(self.compiled.squares.values()))
 
+    def terms_of(self, objective: Polynomials) -> Terms:
+        return Terms.of(self.size, objective, self.squares.rows, self.squares.kind == EQUAL)
+
     @cached_property
-    def matrix(self) -> sparse.csr_array:
-        """The linear terms of all `squares`."""
-        return self.squares.rows.matrix(self.size)
+    def terms(self) -> Terms:
+        """The model's own objective, and all `squares`."""
+        return self.terms_of(self.compiled.objective)
 
     def plain_objective(self) -> Polynomials:
         """Return what a BQM minimises beside its penalties, before any search has shaped it."""
@@ -136,15 +159,13 @@ class PenaltyModel:
     def rule_weights(self, rule: str) -> dict[str, float]:
         """Return the weights of a fixed rule: sum, max, verma-lewis, momc, moc or dimod."""
         one_of("The weight rule", rule, RULES)
-        count = len(self.squares)
-        plain = Expansion(self.size, self.plain_objective(), self.matrix, self.squares.rows.constant)
-        objective = FlipBounds.of(*plain.vectors(np.zeros(count), np.zeros(count))[:2])
+        plain = self.terms_of(self.plain_objective())
+        pairs = plain.pairs.tocoo()
+        objective = FlipBounds.of(plain.linear, (pairs.row, pairs.col, pairs.data))
 
         def penalty(name: str) -> FlipBounds:
             squares = self.compiled.squares[name]
-            alone = Expansion(
-                self.size, Polynomials.linear([0]), squares.rows.matrix(self.size), squares.rows.constant
-            )
+            alone = Terms.of(self.size, Polynomials.linear([0]), squares.rows, squares.kind == EQUAL)
             return FlipBounds.of(
                 *alone.vectors(*squares.coefficients(np.ones(len(squares)), np.zeros(len(squares))))[:2]
             )
@@ -176,7 +197,14 @@ class PenaltyModel:
                     f"These multipliers do not fit: family {name!r} needs {rows} finite numbers, and they "
                     f"hold {np.size(values)}. They were tuned for another model or encoding."
                 )
-        return replace(multipliers, weights=weights, inequalities=self.inequalities, presolved=self.presolved)
+        return replace(
+            multipliers,
+            weights=weights,
+            inequalities=self.inequalities,
+            presolved=self.presolved,
+            integers=self.compiled.integers,
+            continuous_step=self.choices.continuous_step,
+        )
 
     @staticmethod
     def shaping(shaping: Mapping[str, np.ndarray], name: str, count: int) -> np.ndarray:
@@ -196,50 +224,83 @@ class PenaltyModel:
             return multipliers
         return replace(multipliers, weights=self.default_weights() | multipliers.weights)
 
-    def to_bqm(self, multipliers: Weights = None) -> dimod.BinaryQuadraticModel:
+    def to_bqm(self, multipliers: Weights = None, reduced: bool = False) -> dimod.BinaryQuadraticModel:
         """Build the BQM, which is always minimised.
 
         ``multipliers`` is a weight for some or all families, one number for all of them, a rule's
-        name, or the `Multipliers` of a search. Missing weights are the defaults.
+        name, or the `Multipliers` of a search. Missing weights are the defaults. Bits that the search
+        left out are held at their values by a bias of their own, or dropped if ``reduced``.
         """
         model = self.suiting(multipliers)
-        return model.build(model.complete(multipliers))
+        complete = model.complete(multipliers)
+        if reduced or KEPT not in complete.shaping:
+            return model.weighted(complete).to_bqm()
+        return model.weighted(complete).to_whole_bqm(_HOLD / min(complete.beta_range or [math.inf]))
 
-    def cover(self) -> dimod.BinaryQuadraticModel:
-        """Return a BQM that has every variable and coupling that any multipliers can give."""
+    def cover(self, shaping: dict[str, np.ndarray] | None = None) -> dimod.BinaryQuadraticModel:
+        """Return a BQM with every variable and coupling that multipliers can give, of any shaping or of this."""
         # Unrelated weights keep terms from cancelling.
         weights = np.random.default_rng(0).uniform(1, 2, len(self.families)).tolist()
-        return self.to_bqm(dict(zip(self.families, weights, strict=True)))
+        shaping = find_offsets(self.terms) if shaping is None else shaping
+        multipliers = Multipliers(dict(zip(self.families, weights, strict=True)), shaping=shaping)
+        return self.to_bqm(multipliers, reduced=True)
 
-    def build(
+    def weighted(
         self, multipliers: Multipliers, kept: np.ndarray | None = None, objective: Polynomials | None = None
-    ) -> dimod.BinaryQuadraticModel:
-        """Build from complete multipliers. A formulation may drop bits or swap the objective."""
+    ) -> Weighted:
+        """Apply complete multipliers. A formulation may drop bits, which are then 0, or swap the objective."""
         weights, prices = np.empty(len(self.squares)), np.zeros(len(self.squares))
         for name, place in self.places.items():
             weights[place] = multipliers.weights[name] + multipliers.extra_weights.get(name, 0.0)
             prices[place] = multipliers.prices.get(name, 0.0)
-        expansion, labels = None, self.compiled.labels
-        if kept is not None or objective is not None:
-            objective = self.compiled.objective if objective is None else objective
-            expansion = Expansion(self.size, objective, self.matrix, self.squares.rows.constant, kept)
-        if kept is not None:
-            labels = kept.tolist() if labels is None else [labels[bit] for bit in kept]
-        return to_dimod(
-            (expansion or self._expansion).vectors(*self.squares.coefficients(weights, prices)), labels
+        shaping, others = multipliers.shaping, np.zeros(self.size, np.int8)
+        terms = self.shaped_terms(shaping, objective)
+        if KEPT in shaping:
+            others[_indices(shaping, ONES, self.size)] = 1
+            kept = np.unique(_indices(shaping, KEPT, self.size))
+            others[kept] = 0
+        if kept is not None and len(kept) < self.size:
+            known = self._restricted
+            if not (known and known[0] is terms and _same((kept, others), known[1:3])):
+                known = self._restricted = terms, kept, others, terms.restricted(kept, others)
+            terms = known[3]
+        kept = np.arange(self.size) if kept is None else kept
+        return Weighted(
+            terms, *self.squares.coefficients(weights, prices), kept, others, self.compiled.labels
         )
 
+    def shaped_terms(self, shaping: Mapping[str, np.ndarray], objective: Polynomials | None = None) -> Terms:
+        """Return the terms with this objective, and with any offsets."""
+        offsets = tuple(shaping[name] for name in OFFSETS if name in shaping)
+        if self._shaped is None or self._shaped[0] is not objective or not _same(offsets, self._shaped[1]):
+            terms = self.terms if objective is None else self.terms_of(objective)
+            if offsets:
+                bits, rows = map(partial(_indices, shaping), OFFSETS, (self.size, len(self.squares)))
+                terms = with_offsets(terms, bits, rows, self.shaping(shaping, OFFSETS[2], len(bits)))
+            self._shaped = objective, offsets, terms
+        return self._shaped[2]
+
     @cached_property
-    def _expansion(self) -> Expansion:
-        return Expansion(self.size, self.compiled.objective, self.matrix, self.squares.rows.constant)
+    def bounded(self) -> Program:
+        """The model over bits, with the bounds that presolve leaves them."""
+        return presolved_bits(self.terms, self.squares.kind)
+
+    def qubo_size(self, multipliers: Multipliers) -> QuboSize:
+        """Measure the QUBO of complete multipliers."""
+        free = self.bounded.low < self.bounded.high if KEPT in multipliers.shaping else np.ones(self.size)
+        coldest = 1 / max(multipliers.beta_range) if multipliers.beta_range else None
+        return self.weighted(multipliers).size(int(free.sum()), coldest)
 
     def default_work(self) -> DefaultWork:
         """Return the default work, which follows from the model's size alone."""
         if not len(self.squares):
             return DefaultWork(rounds=1, reads=64, sweeps=2000)
         terms = self.size + len(self.compiled.objective.row) // 16 + len(self.squares.rows.row) // 4
-        terms += int((np.diff(self.matrix.indptr).astype(np.int64) ** 2).sum()) // 96
-        return DefaultWork(rounds=int(np.clip(160_000 // terms, 80, 350)), reads=64, sweeps=300)
+        if not len(self.compiled.objective.row) and not (self.squares.kind == OPEN).any():
+            return DefaultWork(
+                rounds=25, reads=32, sweeps=100, longest=min(200 * self.size, 3e7 / terms) + 400
+            )
+        return DefaultWork(rounds=int(np.clip(240_000 // terms, 120, 350)), reads=32, sweeps=100, longest=400)
 
     def bit_names(self, labels: Sequence[Hashable]) -> list[str]:
         """Say what each of a BQM's variables stands for."""
@@ -264,8 +325,11 @@ class PenaltyModel:
         """Say which bits a BQM of this model may leave out. They then count as zero."""
         return np.zeros(self.size, bool)
 
-    def bits(self, sampleset: dimod.SampleSet) -> np.ndarray:
-        """Return samples of either vartype as ``[sample, bit]``, in the record's order."""
+    def bits(self, sampleset: dimod.SampleSet, of: Weighted | None = None) -> np.ndarray:
+        """Return samples of either vartype as ``[sample, bit]``, in the record's order.
+
+        ``of`` is the QUBO that they were drawn from, which knows the bits that it left out.
+        """
         labels, record = sampleset.variables, sampleset.record.sample
         if not ((record == 1) | (record == (0 if sampleset.vartype is dimod.BINARY else -1))).all():
             raise ValueError(f"The sample set holds values that are not {sampleset.vartype.name}.")
@@ -282,13 +346,28 @@ class PenaltyModel:
             raise ValueError(
                 f"The sample set has a variable {labels[int(strays[0])]!r} that this model lacks."
             )
-        missing = ~self.may_be_missing()
+        missing = ~self.may_be_missing() if of is None else np.isin(np.arange(self.size), of.kept)
         missing[columns] = False
         if missing.any() and len(record):
             raise ValueError(f"The sample set lacks {missing.sum()} of the model's {self.size} variables.")
-        bits = np.zeros((len(record), self.size), np.int8)
+        bits = np.tile(np.zeros(self.size, np.int8) if of is None else of.others, (len(record), 1))
         bits[:, columns] = record == 1
         return bits
+
+    def sampleset(
+        self, drawn: dimod.SampleSet, bits: np.ndarray, multipliers: Multipliers
+    ) -> dimod.SampleSet:
+        """Return a round's reads over the variables of `to_bqm`, whichever ones the sampler was given."""
+        kept = np.arange(self.size) if KEPT in multipliers.shaping else self.weighted(multipliers).kept
+        labels = (
+            kept.tolist() if self.compiled.labels is None else [self.compiled.labels[bit] for bit in kept]
+        )
+        if not drawn.info.get(NUMBERED) and len(drawn.variables) == len(labels):
+            return drawn
+        info = {name: value for name, value in drawn.info.items() if name != NUMBERED}
+        return dimod.SampleSet.from_samples(
+            (bits[:, kept], labels), dimod.BINARY, info=info, **drawn.data_vectors
+        )
 
     @cached_property
     def _bit_of(self) -> dict[Hashable, int]:
@@ -314,7 +393,10 @@ class PenaltyModel:
     def solution(self, bits: np.ndarray) -> Any:
         """Decode one feasible sample exactly as it is."""
         column = bits[:, None].astype(np.float64)
-        values = np.rint(self.compiled.values(column)[:, 0]).astype(np.int64)
+        values = self.compiled.values(column)[:, 0]
+        for block in self.source.variables.values():
+            own = values[block.indices]
+            values[block.indices] = np.rint(own) if block.step else own.clip(block.low, block.high)
         soft = sum(float(soft.cost(column)[0]) for soft in self.compiled.soft)
         cost = (
             float(self.source.objective.rows(values[:, None].astype(np.float64))[0, 0])
@@ -326,21 +408,30 @@ class PenaltyModel:
         """Return what local search can start from, given a sample that need not be feasible; or None."""
         return None
 
+    def _reader(self, sampleset: dimod.SampleSet) -> "PenaltyModel":
+        """`to_bqm` may have built another encoding, with other bits."""
+        other = self._relative
+        if other is None or len(sampleset.variables) != other.size:
+            return self
+        return other if other.size != self.size or other.compiled.labels != self.compiled.labels else self
+
     def violations(self, sampleset: dimod.SampleSet) -> dict[str, np.ndarray]:
         """Count, for each family, the rows that each sample of the record violates."""
-        return self.evaluate(self.bits(sampleset)).violations
+        model = self._reader(sampleset)
+        return model.evaluate(model.bits(sampleset)).violations
 
     def feasible(self, sampleset: dimod.SampleSet) -> dimod.SampleSet:
         """Return the rows that satisfy every constraint. There may be none."""
-        record = sampleset.record[self.evaluate(self.bits(sampleset)).feasible]
+        model = self._reader(sampleset)
+        record = sampleset.record[model.evaluate(model.bits(sampleset)).feasible]
         return dimod.SampleSet(record, sampleset.variables, dict(sampleset.info), sampleset.vartype)
 
     def decode(self, sampleset: dimod.SampleSet) -> list[Any]:
         """Return the solutions of the feasible rows exactly as drawn, best first."""
-        bits = self.bits(sampleset)
-        judged = self.evaluate(bits)
+        model = self._reader(sampleset)
+        judged = model.evaluate(bits := model.bits(sampleset))
         return [
-            self.solution(bits[row])
+            model.solution(bits[row])
             for row in np.argsort(judged.costs, kind="stable")
             if judged.feasible[row]
         ]
@@ -350,3 +441,17 @@ class PenaltyModel:
 
     def _repr_latex_(self) -> str:
         return self.source._repr_latex_()
+
+
+def _same(arrays: Sequence[np.ndarray], others: Sequence[np.ndarray]) -> bool:
+    return len(arrays) == len(others) and all(map(np.array_equal, arrays, others))
+
+
+def _indices(shaping: Mapping[str, np.ndarray], name: str, count: int) -> np.ndarray:
+    values = shaping.get(name)
+    if values is None or np.ndim(values) != 1 or not ((values >= 0) & (values < count)).all():
+        raise ValueError(
+            f"These multipliers do not fit: {name!r} needs numbers below {count}. They were tuned for "
+            "another problem."
+        )
+    return values.astype(np.int64)

@@ -15,7 +15,7 @@ from penalties.modelling.expressions import Constraint, Expression
 from penalties.modelling.notation import Page
 from penalties.modelling.polynomials import Polynomials
 
-INTEGER_ENCODINGS = ("binary", "one-hot", "domain-wall")
+INTEGER_ENCODINGS = ("binary", "steps", "one-hot", "domain-wall")
 INEQUALITY_ENCODINGS = ("slack", "prices", "mixed", "unbalanced")
 # Whole numbers stay exact in a float64, with room to add them up.
 LARGEST_INTEGER = 2**40
@@ -38,7 +38,7 @@ def _element(name: str, axes: tuple[Axis, ...], index: tuple[int, ...]) -> str:
 class Variables:
     """An array of variables, each of which takes the values ``low, low + step, ..., high``.
 
-    A step of 0 makes them continuous.
+    A step of 0 makes them continuous. With ``any_encoding``, a search may choose another encoding.
     """
 
     name: str
@@ -49,6 +49,7 @@ class Variables:
     encoding: str = "binary"
     step: int = 1
     axes: tuple[Axis, ...] = ()
+    any_encoding: bool = False
 
     def element(self, index: tuple[int, ...]) -> str:
         """Name one variable, by the labels of the data that its axes have met."""
@@ -99,8 +100,8 @@ class Model:
         self.labels: list[Hashable] | None = None
         #: The values of such a model's fixed continuous variables.
         self.constants: dict[Hashable, float] = {}
-        #: Where families were merged, what restates the model without that. Stored files may refer to it.
-        self.unmerged: Callable[[], Model] | None = None
+        #: Where families follow roles, what restates the model with families by label, as stored files have.
+        self.by_label: Callable[[], Model] | None = None
 
     def binary(self, name: str, shape: int | tuple[int, ...] = ()) -> Expression:
         """Add an array of variables that are 0 or 1."""
@@ -113,15 +114,16 @@ class Model:
         *,
         low: ArrayLike = 0,
         high: ArrayLike,
-        encoding: str = "binary",
+        encoding: str | None = None,
         step: int = 1,
     ) -> Expression:
         """Add an array of whole numbers from ``low`` to ``high``, which may be arrays.
 
-        ``encoding`` is ``"binary"`` (fewest bits), ``"one-hot"`` or ``"domain-wall"``. ``step`` is a
-        whole number too: only ``low``, ``low + step`` and so on are taken.
+        ``encoding`` is ``"binary"`` (fewest bits), ``"steps"``, ``"one-hot"`` or ``"domain-wall"``. Without
+        one a search chooses, and `formulate` takes binary. ``step`` is a whole number too: only
+        ``low``, ``low + step`` and so on are taken.
         """
-        one_of("encoding", encoding, INTEGER_ENCODINGS)
+        one_of("encoding", encoding, (*INTEGER_ENCODINGS, None))
         if not isinstance(step, Real) or not float(step) >= 1 or float(step) % 1:
             raise ValueError(
                 f"The step of {name!r} must be a whole number from 1, got {step!r}. For finer steps, count "
@@ -150,7 +152,7 @@ class Model:
         low, high = (
             np.where(np.abs(side) < _ENDLESS, side, np.copysign(np.inf, side)) for side in (low, high)
         )
-        return self._added(name, variables, low, high, "binary", 0)
+        return self._added(name, variables, low, high, None, 0)
 
     def _next_variables(self, name: str, shape: int | tuple[int, ...]) -> Expression:
         if name in self.variables:
@@ -160,10 +162,24 @@ class Model:
         return Expression(self, shape, Polynomials.variables(indices), notation.symbol(name))
 
     def _added(
-        self, name: str, variables: Expression, low: np.ndarray, high: np.ndarray, encoding: str, step: int
+        self,
+        name: str,
+        variables: Expression,
+        low: np.ndarray,
+        high: np.ndarray,
+        encoding: str | None,
+        step: int,
     ) -> Expression:
         self.variables[name] = Variables(
-            name, variables.shape, self.size, low, high, encoding, step, variables.axes
+            name,
+            variables.shape,
+            self.size,
+            low,
+            high,
+            encoding or "binary",
+            step,
+            variables.axes,
+            encoding is None,
         )
         self.size += len(low)
         return variables

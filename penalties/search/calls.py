@@ -11,14 +11,27 @@ import numpy as np
 
 from penalties.encoding.multipliers import Multipliers
 from penalties.encoding.penalty_model import PenaltyModel
+from penalties.encoding.weighted import NUMBERED, Weighted
+from penalties.search.feedback import Proposal
+from samplers.models.factored import Factored
+from samplers.support.protocols import TakesFactored
+
+_TEMPERATURES = {"beta_schedule", "beta_ladder", "cooling"}
+# Up to so many couplings, a BQM in narrow whole numbers repays the time to build it.
+_WORTH_EXPANDING = 1_000_000
+_OF_TIME_LEFT, _OVER_OVERHEAD, _LONGER = 0.8, 1.5, 2
 
 
 class Call(NamedTuple):
-    """A round's samples, the seconds that it took to build and to sample, and any Ctrl-C that cut it."""
+    """A round's samples, also as ``bits[row, bit]``, its seconds and work, and any Ctrl-C that cut it."""
 
     sampleset: dimod.SampleSet
+    bits: np.ndarray
     building: float
     sampling: float
+    sweeps: int | None
+    sampled_bits: int
+    exchanged: bool
     interrupt: KeyboardInterrupt | None = None
 
 
@@ -34,7 +47,16 @@ class SamplerCaller:
     longest_round: float = math.inf
     #: Whether each call costs money, so that a round is never split into several.
     paid: bool = False
+    #: The search's time limit, and the longest anneal that a strategy may ask for.
+    whole_seconds: float = math.inf
+    most_sweeps: float = math.inf
+    #: Whether reads may start where those of an earlier round ended.
+    may_carry: bool = True
     _seconds_a_read: float | None = None
+    _seconds_a_sweep: float = 1.0
+    _sweeps: int = 0
+    _overhead: float = 0.0
+    _ended: float | None = None
 
     def takes(self, name: str) -> bool:
         return name in (getattr(self.sampler, "parameters", None) or ())
@@ -48,28 +70,42 @@ class SamplerCaller:
     def _splits(self) -> bool:
         return self.takes("num_reads") and not self.paid and "initial_states" not in self.overrides
 
+    @property
+    def carries(self) -> bool:
+        own = {"initial_states", "beta_range", *_TEMPERATURES} & self.overrides.keys()
+        return self.may_carry and self.takes("initial_states") and self.takes("beta_range") and not own
+
     def least_seconds(self, latest: Call) -> float:
         """Return the least time that another round can be made to take."""
         if self._watches_the_clock:
             return latest.building
         return latest.building + (self._seconds_a_read or latest.sampling) / 2
 
-    def __call__(self, model: PenaltyModel, multipliers: Multipliers, seed: int, deadline: float) -> Call:
-        began = self.clock()
-        bqm = model.build(multipliers)
+    def sample(self, model: PenaltyModel, proposal: Proposal, seed: int, deadline: float) -> Call:
+        """Sample a round, with as many of the proposed sweeps as its time allows."""
+        usual, sweeps = self.defaults.get("num_sweeps"), None
+        if proposal.sweeps is not None and usual is not None:
+            seconds = min(proposal.time_share * self.whole_seconds, _OF_TIME_LEFT * (deadline - self.clock()))
+            # Under a time limit, the work between two calls is not to outweigh them.
+            between = _OVER_OVERHEAD * self._overhead * (self.most_sweeps == math.inf)
+            wanted = max(proposal.sweeps, min(between / self._seconds_a_sweep, _LONGER * self._sweeps))
+            sweeps = self._sweeps = int(
+                min(wanted, self.most_sweeps, max(usual, seconds / self._seconds_a_sweep))
+            )
+        call = self(model, proposal._replace(sweeps=sweeps), seed, deadline)
+        now = self.clock()
+        self._overhead, self._ended = now - call.sampling - (self._ended or now - call.sampling), now
+        reads = {**self.defaults, **self.overrides}.get("num_reads", len(call.bits))
+        self._seconds_a_sweep = max(call.sampling, 1e-9) / (call.sweeps or 1) * max(1, reads / len(call.bits))
+        return call
+
+    def __call__(self, model: PenaltyModel, proposal: Proposal, seed: int, deadline: float) -> Call:
+        began, multipliers = self.clock(), proposal.multipliers
+        weighted = model.weighted(multipliers)
+        factored = self._factored(weighted, multipliers)
+        bqm = factored or weighted.to_bqm()
         built = self.clock()
-        settings = {**self.defaults, "seed": seed, "return_embedding": True}
-        if multipliers.chain_strength is not None:
-            settings["chain_strength"] = multipliers.chain_strength
-        if multipliers.beta_range and not {"beta_schedule", "beta_ladder", "cooling"} & self.overrides.keys():
-            settings["beta_range"] = multipliers.beta_range
-        if self._watches_the_clock and deadline < math.inf:
-            settings["time_limit"] = max(deadline - built, 1e-3)
-        if "beta_schedule" in self.overrides:
-            settings.pop("num_sweeps", None)
-        settings = {name: value for name, value in settings.items() if self.takes(name)} | dict(
-            self.overrides
-        )
+        settings = self._settings(proposal, weighted, bqm, seed, deadline - built)
         interrupt = None
         try:
             if deadline < math.inf and self._splits and not self._watches_the_clock:
@@ -84,7 +120,49 @@ class SamplerCaller:
                 raise
         if not len(sampleset):
             raise ValueError(f"{type(self.sampler).__name__} returned no samples.")
-        return Call(sampleset, built - began, self.clock() - built, interrupt)
+        sampled = self.clock()
+        if factored:
+            sampleset.info[NUMBERED] = True
+        bits = weighted.whole(sampleset.record.sample) if factored else model.bits(sampleset, weighted)
+        exchanged = factored is not None and len(factored.groups.members) > 0
+        work = settings.get("num_sweeps"), len(weighted.kept), exchanged
+        return Call(sampleset, bits, built - began, sampled - built, *work, interrupt)
+
+    def _factored(self, weighted: Weighted, multipliers: Multipliers) -> Factored | None:
+        """Exchanges need temperatures that suit them, and plain weights are tuned for single flips."""
+        if not isinstance(self.sampler, TakesFactored) or not self.sampler.takes_factored(self.overrides):
+            return None
+        if multipliers.beta_range:
+            return weighted.factored(bool(self.overrides.get("exchanges", True)))
+        return (
+            weighted.factored(exchanges=False) if weighted.terms.most_couplings > _WORTH_EXPANDING else None
+        )
+
+    def _settings(
+        self, proposal: Proposal, weighted: Weighted, bqm: Any, seed: int, seconds: float
+    ) -> dict[str, Any]:
+        multipliers, settings = (
+            proposal.multipliers,
+            {**self.defaults, "seed": seed, "return_embedding": True},
+        )
+        if proposal.sweeps is not None:
+            settings["num_sweeps"] = proposal.sweeps
+        if multipliers.chain_strength is not None:
+            settings["chain_strength"] = multipliers.chain_strength
+        if multipliers.beta_range and not _TEMPERATURES & self.overrides.keys():
+            settings["beta_range"] = multipliers.beta_range
+            if proposal.carried is not None and self.carries:
+                labels = range(len(weighted.kept)) if isinstance(bqm, Factored) else bqm.variables
+                settings["initial_states"] = proposal.carried[:, weighted.kept], list(labels)
+                settings |= {
+                    "beta_range": (proposal.warm_beta, multipliers.beta_range[1]),
+                    "keep_best": False,
+                }
+        if self._watches_the_clock and seconds < math.inf:
+            settings["time_limit"] = max(seconds, 1e-3)
+        if "beta_schedule" in self.overrides:
+            settings.pop("num_sweeps", None)
+        return {name: value for name, value in settings.items() if self.takes(name)} | dict(self.overrides)
 
     def _paced(
         self, bqm: dimod.BinaryQuadraticModel, settings: dict[str, Any], deadline: float
@@ -99,7 +177,10 @@ class SamplerCaller:
                 break
             # Only part of what fits is asked for, since a call's own overhead blurs the estimate.
             reads = int(np.clip(round(0.7 * fitting), 1, left))
-            fresh = {"seed": int(seeds.integers(2**31))} if "seed" in settings else {}
+            fresh: dict[str, object] = {"seed": int(seeds.integers(2**31))} if "seed" in settings else {}
+            if "initial_states" in settings:
+                states, labels = settings["initial_states"]
+                fresh["initial_states"] = states[len(states) - left :][:reads], labels
             parts.append(self.sampler.sample(bqm, **settings | fresh | {"num_reads": reads}))
             parts[-1].resolve()
             self._seconds_a_read, left = max(self.clock() - began, 1e-9) / reads, left - reads

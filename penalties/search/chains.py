@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from penalties.search.feedback import Proposals
+from penalties.search.feedback import Proposals, as_proposal
 
 # Strong chains freeze before the objective matters, as high weights do. The best samples come where
 # about this share of the reads still has a broken chain.
@@ -17,7 +17,7 @@ def tuning_chain_strength(proposals: Proposals, strength: float | None) -> Propo
     """Start from this strength or the sampler's own, and steer it by how many reads break."""
     proposal, step, previous = next(proposals), _FIRST_STEP, 0.0
     while True:
-        feedback = yield replace(proposal, chain_strength=strength)
+        feedback = yield replace(as_proposal(proposal).multipliers, chain_strength=strength)
         if feedback.broken is not None and feedback.chain_strength:
             error = 2 * (float((feedback.broken > 0).mean()) - _WANTED_BROKEN)
             step = float(np.clip(step * (_SHRINK if error * previous < 0 else _GROW), *_STEP_LIMITS))

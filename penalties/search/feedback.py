@@ -1,12 +1,12 @@
 """What a search strategy is.
 
-It is a generator function of the model and the user's starting multipliers. It yields `Multipliers`
-without end, and each ``yield`` returns the `Feedback` on them.
+It is a generator function of the model and the user's starting multipliers. It yields `Multipliers`,
+or a `Proposal` of them, without end, and each ``yield`` returns the `Feedback` on them.
 """
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Collection, Generator
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -14,17 +14,46 @@ from penalties.encoding.multipliers import Multipliers
 from penalties.encoding.penalty_model import Evaluation, PenaltyModel
 
 
+class Proposal(NamedTuple):
+    """Multipliers, and how to sample them. A sampler that cannot do so, or the user's options, prevail.
+
+    Attributes
+    ----------
+    sweeps, time_share
+        The anneals' length, as far as the round stays within this share of a time limit.
+    carried, warm_beta
+        ``bits[read, bit]`` to start from, and the first inverse temperature for those.
+    """
+
+    multipliers: Multipliers
+    sweeps: float | None = None
+    time_share: float = 0.05
+    carried: np.ndarray | None = None
+    warm_beta: float | None = None
+
+
+def as_proposal(proposed: Multipliers | Proposal) -> Proposal:
+    return proposed if isinstance(proposed, Proposal) else Proposal(proposed)
+
+
+def grown_sweeps(first: int, growth: float, number: int) -> float:
+    """Short anneals teach as much as long ones while prices move, so each round is longer by a factor."""
+    return first * growth ** min(number, 1000)
+
+
 @dataclass(frozen=True)
 class Feedback:
     """One round's samples, ``bits[sample, bit]``, and how they were judged.
 
-    A sampler that embeds adds each sample's share of ``broken`` chains, and their strength.
+    A sampler that embeds adds each sample's share of ``broken`` chains, and their strength. ``carries`` says
+    whether the sampler can start from given reads.
     """
 
     bits: np.ndarray
     judged: Evaluation
     broken: np.ndarray | None = None
     chain_strength: float | None = None
+    carries: bool = False
 
     def holds(self, family: str) -> float:
         """Return the share of the reads that satisfy a family. A soft one always holds."""
@@ -33,7 +62,7 @@ class Feedback:
         )
 
 
-Proposals = Generator[Multipliers, Feedback, None]
+Proposals = Generator[Multipliers | Proposal, Feedback, None]
 Strategy = Callable[[PenaltyModel, Multipliers], Proposals]
 
 
@@ -47,5 +76,9 @@ class LearnsOwnPrices(Protocol):
 @runtime_checkable
 class NeedsNoFeedback(Protocol):
     """A strategy that can list its proposals ahead, so that workers can take them side by side."""
+
+    @property
+    def families(self) -> Collection[str]:
+        """Those whose weights it varies."""
 
     def points(self, model: PenaltyModel, start: Multipliers) -> list[Multipliers]: ...

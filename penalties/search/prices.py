@@ -1,202 +1,263 @@
-"""The default search for any model: an augmented Lagrangian, learnt from the samples alone.
+"""The default search for any model: an augmented Lagrangian that starts from a relaxation.
 
-Weights high enough to be safe freeze a sampler before the objective matters. So a row ``g`` costs
-``weight * (g - centre)**2 + price * g``. The price is a Lagrange multiplier, which cancels the objective's
-pull against the row. The weights are steered down to where only a few reads are feasible, since that is
-where the best ones turn up.
+Weights high enough to be safe freeze a sampler before the objective matters. So prices meet the objective's
+pull, and weights are steered down to where only a few reads are feasible: that is where the best turn up.
+docs/mathematics.md states each rule.
 """
 
 from copy import deepcopy
-from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 
 from penalties.encoding.multipliers import Multipliers
+from penalties.encoding.offsets import find_offsets
 from penalties.encoding.penalty_model import PenaltyModel
-from penalties.search.feedback import Proposals
-from penalties.search.scaling import ScaledModel
+from penalties.search.cycles import Cycle
+from penalties.search.feedback import Feedback, Proposal, Proposals, grown_sweeps
+from penalties.search.focus import Focus, densities
+from penalties.search.lagrangian import State, multipliers_of, penalty, temperatures
+from penalties.search.scaling import Measured, ScaledRows
 
 
 class _Weights:
-    """Factors on a family's weight. The first weight is in flip costs."""
+    """Factors on a family's weight. The first weight and the limits are in the objective's fine scale."""
 
-    FIRST, SETTLING_ROUNDS, WANTED_FEASIBLE = 0.3, 5, 0.03
-    EASE, EASE_IF_STIFF = 0.9, 0.6
-    RAISE, RAISE_PER_INFEASIBLE_ROUND, RAISE_AT_MOST = 1.15, 0.02, 1.5
+    FIRST, LIMITS, SETTLING_ROUNDS, WANTED_FEASIBLE = 0.3, (0.02, 1e12), 3, 0.05
+    EASE, EASE_IF_MARGIN, EASE_IF_STIFF, STIFF_ABOVE_FEASIBLE = 0.9, 0.95, 0.8, 0.7
+    RAISE, RAISE_PER_INFEASIBLE_ROUND, RAISE_AT_MOST, RAISE_IF_MARGIN = 1.15, 0.02, 1.5, 1.05
     FAILING_BELOW, HOLDING_ABOVE, FAMILIES_EASED_FULLY = 0.5, 0.9, 4
-    ROW_DECAY, ROW_LIMITS, PAIRED_MARGIN = 0.97, (0.1, 30), 1.2
+    ROW_DECAY, ROW_RAISE, ROW_LEAST, OPEN_ROW_LEAST, ROW_MOST, BLAME_DECAY = 0.97, 1.5, 0.1, 0.03, 10, 0.8
 
 
 class _Steps:
-    """A price's step size, in flip costs at first. It is never less than a share of the row's weight."""
+    """A price's step size, in the fine scale at first. It is never less than a share of the row's weight."""
 
     FIRST, SHRINK, GROW, GROW_ABOVE_ERROR, LEAST_OF_WEIGHT = 0.3, 0.6, 1.3, 0.3, 0.1
 
 
-class _Temperatures:
-    """Hot enough to break any row, and cold enough to settle both the rows and the objective."""
+class _Margin:
+    """In standard deviations. A row that broke lately counts as having at least the least spread."""
 
-    HOT_OF_WEIGHT, HOT_OF_RUGGEDNESS, HOT_OF_SCALE, COLD = 2, 0.3, 0.1, 0.07
+    FIRST, LIMITS, STEP, LEAST_SPREAD, LATELY, SETTLED_BELOW_ERROR = 0.6, (0.3, 2), 0.1, 0.3, 0.05, 0.3
+
+
+class _Anneals:
+    """Sweeps grow each round, and fast where there is nothing to learn. They end warmer while reads agree."""
+
+    FIRST_SWEEPS, GROWTH, TIME_SHARE, GROWTH_IF_PLAIN, TIME_SHARE_IF_PLAIN = 30, 1.02, 0.05, 1.4, 0.3
     WANTED_DISTINCT, WARMING, WARM_AFTER_ROUNDS = 0.8, 0.6, 2
 
 
 class _Restart:
-    """A stalled search goes back to its best round, with weights times 4 to a drawn power."""
+    """A new cycle takes the best round's state, with weights times 4 and breadth times 2 to drawn powers."""
 
-    AFTER_ROUNDS, WEIGHT_POWERS, MARGINS = 20, (-0.5, 1), (0.2, 1.2)
-
-
-@dataclass
-class _State:
-    weights: np.ndarray  # a family
-    row_factors: np.ndarray  # a row: its weight over its family's
-    prices: np.ndarray  # a row
-    centres: np.ndarray  # a row
-    margin: float = 0.6  # the standard deviations that inequalities keep from their bound
+    WEIGHT_POWERS, BREADTH_POWERS, FIRST_BREADTH, LEAST_BREADTH = (-1, 0.7), (-0.7, 1), 3, 1.5
+    BREADTH_IF_INFEASIBLE, CEILING_IF_INFEASIBLE = 1.6, 4
 
 
 def learn_prices(model: PenaltyModel, start: Multipliers) -> Proposals:
     """Propose prices and weights. If ``start`` has every weight, it is the first proposal."""
-    scaled = ScaledModel(model)
-    state, mean_bits, warmth = _first_state(scaled, start), np.full(model.size, 0.5), 0.0
-    steps, errors = np.full(len(state.prices), _Steps.FIRST * scaled.scale), np.zeros(len(state.prices))
-    best_cost, best_state, stalled_rounds, infeasible_rounds = np.inf, None, 0, 0
-    rng = np.random.default_rng(0)  # only spreads the restarts; a run's seed acts through its samples
-    for number in count():
-        as_given = number == 0 and len(start) == len(model.places)
-        feedback = yield start if as_given else _multipliers(scaled, state, mean_bits, warmth)
-        cost = feedback.judged.costs[feedback.judged.feasible].min(initial=np.inf)
-        stalled_rounds += 1
-        infeasible_rounds = infeasible_rounds + 1 if cost == np.inf else 0
-        if cost < best_cost:
-            best_cost, best_state, stalled_rounds = cost, deepcopy(state), 0
-        if stalled_rounds > _Temperatures.WARM_AFTER_ROUNDS:
-            warmth = _next_warmth(warmth, feedback.bits)
+    search = _PriceSearch(model, start)
+    if len(start) == len(model.places):
+        search.note_best((yield start))
+    while True:
+        search.learn((yield search.proposal()))
 
-        (values, broken), mean_bits = scaled.measure(feedback.bits), feedback.bits.mean(axis=0)
-        previous, errors = errors, _subgradient(scaled, state, values, broken)
-        steps = _next_steps(scaled, state, steps, errors, previous)
-        state.prices = np.maximum(
-            state.prices + steps * errors.clip(-1, 1), np.where(scaled.open, 0, -np.inf)
+
+class _PriceSearch:
+    def __init__(self, model: PenaltyModel, start: Multipliers) -> None:
+        self.model, self.rows, self.offsets = model, ScaledRows(model), find_offsets(model.terms)
+        self.rng = np.random.default_rng(
+            0
+        )  # only spreads the restarts; a run's seed acts through its samples
+        self.focus, self.cycle = Focus(model, model.shaped_terms(self.offsets)), Cycle()
+        self.best_cost, self.least_miss, self.warmth, self.ceiling = np.inf, np.inf, 0.0, 1.0
+        self.best: tuple[State, np.ndarray] | None = None
+        self.rounds = self.stalled_rounds = self.infeasible_rounds = 0
+        self._choose_bits(_Restart.FIRST_BREADTH)
+        self.mean_bits, self.scales = densities(self.terms), self.focus.scales(self.terms)
+        self.state = self._first_state(start)
+        self.steps = np.full(len(self.rows.units), _Steps.FIRST * self.scales.fine)
+        self.errors, self.blame = np.zeros(len(self.steps)), np.full(len(self.steps), 1e-9)
+        #: With no objective and exact rows alone, every ground state is an answer.
+        self.plain = not self.scales.coarse and not self.rows.open.any()
+
+    def _first_state(self, start: Multipliers) -> State:
+        rows = self.rows
+        weights, prices = (
+            np.full(len(rows.places), _Weights.FIRST * self.scales.fine),
+            self.focus.prices * rows.units,
         )
-        state.centres = _next_centres(scaled, state, values)
-        if number >= _Weights.SETTLING_ROUNDS:
-            state.row_factors = _next_row_factors(scaled, state, broken)
-            state.weights = _next_weights(scaled, state, broken, infeasible_rounds)
-
-        if best_state is not None and stalled_rounds >= _Restart.AFTER_ROUNDS:
-            state, stalled_rounds = deepcopy(best_state), 0
-            state.weights *= 4 ** rng.uniform(*_Restart.WEIGHT_POWERS)
-            state.margin = rng.uniform(*_Restart.MARGINS)
-
-
-def _first_state(scaled: ScaledModel, start: Multipliers) -> _State:
-    weights, prices = np.full(len(scaled.places), _Weights.FIRST * scaled.scale), np.zeros(len(scaled.units))
-    for family, (name, place) in enumerate(scaled.places.items()):
-        given = (start.weights.get(name, 0) + start.extra_weights.get(name, 0)) * scaled.units[place] ** 2
-        if given.any():
-            weights[family] = np.median(given[given > 0])
-        prices[place] = start.prices.get(name, 0) * scaled.units[place]
-    prices[scaled.open] = prices[scaled.open].clip(0)
-    return _State(weights, np.ones(len(prices)), prices, scaled.edges.copy())
-
-
-def _multipliers(scaled: ScaledModel, state: _State, mean_bits: np.ndarray, warmth: float) -> Multipliers:
-    """Restate the state in the model's own units."""
-    row_weights = state.weights[scaled.family] * state.row_factors
-    weights, prices = row_weights / scaled.units**2, state.prices / scaled.units
-    # A price would distort a paired row's feasible states, so its weight takes the pull instead.
-    pulls = scaled.gains_from_breaking(prices, mean_bits)
-    weights[scaled.paired] = (_Weights.PAIRED_MARGIN * row_weights + pulls)[scaled.paired]
-    shifts = 2 * row_weights * state.centres / scaled.units + weights * scaled.model.squares.tilt
-    prices[scaled.open] -= shifts[scaled.open]
-    floors = {name: float(weights[place].min()) for name, place in scaled.places.items()}
-    return Multipliers(
-        dict.fromkeys(scaled.model.places, 0.0) | floors,
-        prices={name: prices[place] for name, place in scaled.places.items()},
-        extra_weights={name: weights[place] - floors[name] for name, place in scaled.places.items()},
-        beta_range=_beta_range(scaled, state, weights, warmth),
-    )
-
-
-def _beta_range(
-    scaled: ScaledModel, state: _State, weights: np.ndarray, warmth: float
-) -> tuple[float, float]:
-    """``warmth`` moves an anneal's last temperature towards its first, from 0 to 1."""
-    hot = max(
-        _Temperatures.HOT_OF_WEIGHT * state.weights.max(),
-        _Temperatures.HOT_OF_RUGGEDNESS * scaled.ruggedness,
-        _Temperatures.HOT_OF_SCALE * scaled.scale,
-    )
-    least_violation = (weights * scaled.model.squares.gap)[scaled.equal].min(initial=np.inf)
-    finest = max(least_violation, 1e-6 * state.weights.min())
-    cold = _Temperatures.COLD * min(state.weights.min(), finest, _Weights.FIRST * scaled.scale)
-    return 1 / hot, 1 / (cold * (hot / cold) ** warmth)
-
-
-def _next_warmth(warmth: float, bits: np.ndarray) -> float:
-    """End anneals warmer while reads agree: the penalty model's lowest state need not be the optimum."""
-    distinct = len({row.tobytes() for row in bits}) / len(bits)
-    return float(np.clip(warmth + _Temperatures.WARMING * (_Temperatures.WANTED_DISTINCT - distinct), 0, 1))
-
-
-def _subgradient(scaled: ScaledModel, state: _State, values: np.ndarray, broken: np.ndarray) -> np.ndarray:
-    """Return ``mean(g)`` for an equality, and ``mean(g) + margin * std(g)`` for an inequality."""
-    errors = values.mean(axis=1) + scaled.open * state.margin * values.std(axis=1)
-    # A row that most reads miss by a hair is as far from its price as one that they miss by a term.
-    mostly_broken = broken.mean(axis=1) - 0.5
-    errors = np.where(scaled.open & (mostly_broken > 0), np.maximum(errors, mostly_broken), errors)
-    errors[scaled.paired | (scaled.open & (state.prices <= 0) & (errors < 0))] = 0
-    return errors
-
-
-def _next_steps(
-    scaled: ScaledModel, state: _State, steps: np.ndarray, errors: np.ndarray, previous: np.ndarray
-) -> np.ndarray:
-    """As in Rprop, a step grows while its price stays far off, and shrinks on overshoot."""
-    far_off = (errors * previous > 0) & (np.abs(errors) > _Steps.GROW_ABOVE_ERROR)
-    steps = steps * np.where(errors * previous < 0, _Steps.SHRINK, np.where(far_off, _Steps.GROW, 1))
-    least = _Steps.LEAST_OF_WEIGHT * state.weights[scaled.family] * state.row_factors
-    return steps.clip(least, 1e12 * scaled.scale)
-
-
-def _next_centres(scaled: ScaledModel, state: _State, values: np.ndarray) -> np.ndarray:
-    """Move an inactive inequality's centre halfway to ``mean(g)``, and any other's halfway to its bound.
-
-    At a price of 0, ``-centre`` thus plays the part of the row's slack variable.
-    """
-    inactive = scaled.open & (state.prices <= 0)
-    return np.minimum(
-        (state.centres + np.where(inactive, values.mean(axis=1), scaled.edges)) / 2, scaled.edges
-    )
-
-
-def _next_row_factors(scaled: ScaledModel, state: _State, broken: np.ndarray) -> np.ndarray:
-    """Within each family, move weight to the rows that keep breaking."""
-    factors = np.clip(
-        _Weights.ROW_DECAY * state.row_factors * (1 + broken.mean(axis=1)), *_Weights.ROW_LIMITS
-    )
-    for place in scaled.places.values():
-        factors[place] /= factors[place].mean()
-    return factors
-
-
-def _next_weights(
-    scaled: ScaledModel, state: _State, broken: np.ndarray, infeasible_rounds: int
-) -> np.ndarray:
-    """Ease all weights while enough reads are feasible. Otherwise raise those of the failing families."""
-    if 1 - broken.any(axis=0).mean() >= _Weights.WANTED_FEASIBLE:
-        factors: float | np.ndarray = (
-            _Weights.EASE if state.weights.min() < scaled.scale else _Weights.EASE_IF_STIFF
+        for family, (name, place) in enumerate(rows.places.items()):
+            given = (start.weights.get(name, 0) + start.extra_weights.get(name, 0)) * rows.units[place] ** 2
+            if given.any():
+                weights[family] = np.median(given[given > 0])
+            if name in start.prices:
+                prices[place] = start.prices[name] * rows.units[place]
+        prices[rows.open] = prices[rows.open].clip(0)
+        return State(
+            weights, np.ones(len(prices)), prices, rows.edges.copy(), _Margin.FIRST, _Restart.FIRST_BREADTH
         )
-    else:
-        holds = np.array([1 - broken[place].any(axis=0).mean() for place in scaled.places.values()])
+
+    def _choose_bits(self, breadth: float) -> None:
+        self.shaping = self.offsets | self.focus.shaping(breadth, self.best and self.best[1], self.rng)
+        own = self.model.weighted(Multipliers(dict.fromkeys(self.rows.names, 0.0), shaping=self.shaping))
+        self.terms, self.kept = own.terms, own.kept
+
+    @property
+    def _row_weights(self) -> np.ndarray:
+        return self.state.weights[self.rows.family] * self.state.row_factors
+
+    def proposal(self) -> Proposal:
+        own = penalty(self.rows, self.terms, self.state, self.mean_bits, self.focus.linear)
+        self.typical = np.exp(self.rows.by_family(np.log(self._row_weights), self.blame))
+        hot, cold = temperatures(self.rows, self.scales, own, self.typical, self.blame)
+        warm = hot * (cold / hot) ** self.cycle.depth
+        multipliers = multipliers_of(
+            self.rows, own, self.shaping, hot, min(warm, cold * (hot / cold) ** self.warmth)
+        )
+        growth = _Anneals.GROWTH_IF_PLAIN if self.plain else _Anneals.GROWTH
+        sweeps = grown_sweeps(_Anneals.FIRST_SWEEPS, growth, self.rounds)
+        share = _Anneals.TIME_SHARE_IF_PLAIN if self.plain else _Anneals.TIME_SHARE
+        return Proposal(multipliers, sweeps, share, self.cycle.carried, 1 / warm)
+
+    def note_best(self, feedback: Feedback) -> None:
+        costs = np.where(feedback.judged.feasible, feedback.judged.costs, np.inf)
+        self.stalled_rounds += 1
+        self.infeasible_rounds = self.infeasible_rounds + 1 if costs.min() == np.inf else 0
+        if costs.min() < self.best_cost:
+            self.best_cost, self.stalled_rounds = costs.min(), 0
+            self.best = deepcopy(self.state), feedback.bits[costs.argmin()]
+
+    def learn(self, feedback: Feedback) -> None:
+        self.note_best(feedback)
+        bits, self.rounds = feedback.bits[:, self.kept], self.rounds + 1
+        seen, self.mean_bits = self.rows.measure(self.terms, bits), bits.mean(axis=0)
+        self.blame = _Weights.BLAME_DECAY * self.blame + seen.broken + 1e-9
+        if self.stalled_rounds > _Anneals.WARM_AFTER_ROUNDS:
+            self._warm_up(bits)
+        self._step_prices(seen)
+        self.state.centres = (self.state.centres + seen.mean) / 2
+        if self.rounds > _Weights.SETTLING_ROUNDS and not self.plain:
+            self._shift_row_weights(seen)
+            self._steer_weights(seen)
+        if feedback.carries and not self.plain:
+            self._carry(feedback, bits, seen)
+        if self.cycle.is_over(self.stalled_rounds, self.best is not None) and not self.plain:
+            self._restart()
+            self.mean_bits = feedback.bits[:, self.kept].mean(axis=0)
+
+    def _warm_up(self, bits: np.ndarray) -> None:
+        """End anneals warmer while reads agree: the penalty model's lowest state need not be the optimum."""
+        distinct = len({row.tobytes() for row in bits}) / len(bits)
+        self.warmth = float(
+            np.clip(self.warmth + _Anneals.WARMING * (_Anneals.WANTED_DISTINCT - distinct), 0, 1)
+        )
+
+    def _subgradient(self, seen: Measured) -> np.ndarray:
+        """Return ``mean(g)`` for an equality, and ``mean(g) + margin * std(g)`` for an inequality."""
+        rows, state = self.rows, self.state
+        spreads = np.maximum(seen.spread, _Margin.LEAST_SPREAD * (self.blame > _Margin.LATELY))
+        errors = seen.mean + rows.open * state.margin * spreads
+        # A row that most reads miss by a hair is as far from its price as one that they miss by a term.
+        errors = np.where(rows.open & (seen.broken > 0.5), np.maximum(errors, seen.broken - 0.5), errors)
+        errors = np.where(rows.open & (seen.broken == 0), np.minimum(errors, 0), errors)
+        errors[rows.paired | (rows.open & (state.prices <= 0) & (errors < 0)) | (self.terms.lengths == 0)] = 0
+        return errors
+
+    def _step_prices(self, seen: Measured) -> None:
+        """As in Rprop, a step grows while its price stays far off, and shrinks on overshoot."""
+        rows, state, weights = self.rows, self.state, self._row_weights
+        previous, self.errors = self.errors, self._subgradient(seen)
+        far_off = (self.errors * previous > 0) & (np.abs(self.errors) > _Steps.GROW_ABOVE_ERROR)
+        factors = np.where(self.errors * previous < 0, _Steps.SHRINK, np.where(far_off, _Steps.GROW, 1))
+        self.steps = (self.steps * factors).clip(_Steps.LEAST_OF_WEIGHT * weights, 1e12 * self.scales.fine)
+        far_inside = 2 * weights * (self.errors + 1).clip(None, 0) * rows.open
+        prices = state.prices + self.steps * self.errors.clip(-1, 1) + far_inside
+        prices[rows.open] = prices[rows.open].clip(0)
+        if rows.open.any() and self.terms.one_hot.any():
+            # What inequalities now charge a one-hot row's bits, its own price pays back.
+            charges = ((prices - state.prices) * rows.open / rows.units) @ self.terms.matrix
+            crossings = (self.terms.one_hot / rows.units**2) @ self.terms.squared
+            prices -= rows.over_one_hot(self.terms, charges / crossings.clip(1), self.mean_bits)
+        state.prices = prices
+
+    def _shift_row_weights(self, seen: Measured) -> None:
+        """Within each family, move weight to the rows that keep breaking."""
+        rows = self.rows
+        factors = _Weights.ROW_DECAY * self.state.row_factors * (1 + _Weights.ROW_RAISE * seen.broken)
+        least = np.where(rows.open, _Weights.OPEN_ROW_LEAST, _Weights.ROW_LEAST)
+        factors = factors.clip(least, _Weights.ROW_MOST * self.ceiling)
+        self.state.row_factors = (
+            factors / rows.by_family(factors, (self.terms.lengths > 0) + 1e-9)[rows.family]
+        )
+
+    def _steer_weights(self, seen: Measured) -> None:
+        feasible = (seen.misses == 0).all(axis=0).mean()
+        factors = self._easing(feasible) if feasible >= _Weights.WANTED_FEASIBLE else self._raising(seen)
+        self.state.weights = (self.state.weights * factors).clip(
+            *np.multiply(_Weights.LIMITS, self.scales.fine)
+        )
+
+    def _easing(self, feasible: float) -> np.ndarray:
+        """While enough reads are feasible, give up margin and weight."""
+        has_margin = self.rows.open_families & (self.state.margin > _Margin.LIMITS[0])
+        self.state.margin = max(min(_Margin.LIMITS[0], self.state.margin), self.state.margin - _Margin.STEP)
+        factors = np.where(has_margin, _Weights.EASE_IF_MARGIN, _Weights.EASE)
+        return factors.clip(None, _Weights.EASE_IF_STIFF if feasible > _Weights.STIFF_ABOVE_FEASIBLE else 1)
+
+    def _raising(self, seen: Measured) -> np.ndarray:
+        """Raise the failing families' weights, but an inequality's margin first. Ease those that hold."""
+        rows, holds = self.rows, (seen.misses == 0).mean(axis=1)
         # Among many families, easing each that holds would break one for every one that is mended.
         ease = _Weights.EASE ** min(1, _Weights.FAMILIES_EASED_FULLY / len(holds))
-        rise = min(
-            _Weights.RAISE + _Weights.RAISE_PER_INFEASIBLE_ROUND * infeasible_rounds, _Weights.RAISE_AT_MOST
-        )
+        rise = _Weights.RAISE + _Weights.RAISE_PER_INFEASIBLE_ROUND * self.infeasible_rounds
         failing = holds <= max(holds.min(), _Weights.FAILING_BELOW)
-        factors = np.where(failing, rise, np.where(holds > _Weights.HOLDING_ABOVE, ease, 1))
-    return (state.weights * factors).clip(1e-9 * scaled.scale, 1e12 * scaled.scale)
+        factors = np.where(
+            failing, min(rise, _Weights.RAISE_AT_MOST), np.where(holds > _Weights.HOLDING_ABOVE, ease, 1)
+        )
+        if (failing & rows.open_families).any() and self.state.margin < _Margin.LIMITS[1]:
+            factors[failing & rows.open_families] = _Weights.RAISE_IF_MARGIN
+            blame, spreads = self.blame * rows.open, seen.spread.clip(_Margin.LEAST_SPREAD)
+            # While prices still lag behind the margin, more of it would only overshoot.
+            self.state.margin += _Margin.STEP * (
+                blame @ self.errors < _Margin.SETTLED_BELOW_ERROR * blame @ spreads
+            )
+        # A violation that outweighs the objective already is the sampler's failure, not the weight's.
+        misses = seen.misses.mean(axis=1) / np.bincount(rows.family, seen.broken).clip(1e-9)
+        charged = self.typical * np.where(rows.open_families, 1, misses.clip(None, 1) ** 2)
+        factors[failing & (charged > self.ceiling * (self.scales.coarse or np.inf))] = 1
+        return factors
+
+    def _carry(self, feedback: Feedback, bits: np.ndarray, seen: Measured) -> None:
+        """Rank reads by their cost, as if each violation were mended at its row's price and weight."""
+        rows, prices = self.rows, self.state.prices
+        charges = self.typical + rows.by_family(np.abs(prices) * ~rows.equal, self.blame)
+        priced = bits @ ((prices * rows.equal / rows.units) @ self.terms.matrix)
+        costs = np.nan_to_num(feedback.judged.costs, posinf=0) + charges @ seen.misses + priced
+        if (parents := self.cycle.carry(feedback.bits, costs)) is not None:
+            self.state.centres = (
+                self.terms.matrix @ parents[:, self.kept].mean(axis=0) + self.terms.constant
+            ) / rows.units
+            if self.best is None and (miss := seen.misses.sum(axis=0).min()) < self.least_miss:
+                self.least_miss, self.stalled_rounds = miss, 0
+
+    def _restart(self) -> None:
+        state, self.cycle = self.state, Cycle(self.cycle.number + 1)
+        self.stalled_rounds, self.least_miss = 0, np.inf
+        if self.best is None:
+            state.breadth *= _Restart.BREADTH_IF_INFEASIBLE
+            self.ceiling = min(self.ceiling * _Restart.CEILING_IF_INFEASIBLE, 1e12)
+            if self.cycle.number % 2:  # rows may be so tight that no margin can be kept on all of them
+                state.margin, state.prices = (
+                    0.0,
+                    np.where(self.rows.paired, state.prices, self.focus.prices * self.rows.units),
+                )
+                self.steps = np.minimum(self.steps, self._row_weights)
+        else:
+            state = self.state = deepcopy(self.best[0])
+            state.weights *= 4 ** self.rng.uniform(*_Restart.WEIGHT_POWERS)
+            state.breadth = max(
+                _Restart.LEAST_BREADTH, state.breadth * 2 ** self.rng.uniform(*_Restart.BREADTH_POWERS)
+            )
+        self._choose_bits(state.breadth)

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from numbers import Real
 
-import dimod
 import numpy as np
 
 from penalties.encoding.multipliers import Multipliers
 from penalties.encoding.penalty_model import PenaltyModel
-from penalties.search.calls import SamplerCaller
-from penalties.search.feedback import Feedback, Proposals
+from penalties.search.calls import Call, SamplerCaller
+from penalties.search.feedback import Feedback, Proposals, as_proposal
 
 _KEPT_SAMPLES = 32
 
@@ -33,6 +32,10 @@ class Round:
         Of this round's best feasible sample, and of the best one so far.
     broken_share
         The share of all chains in all reads that broke, if the sampler embeds.
+    weights, extra_weights, prices
+        For each family: its weight, the most that any row adds to that, and the range of its rows' prices.
+    bits, sweeps, exchanges
+        How many bits were sampled, for how long, and whether with exchange moves beside single flips.
     """
 
     number: int
@@ -45,6 +48,11 @@ class Round:
     best_cost: float | None
     chain_strength: float | None = None
     broken_share: float | None = None
+    extra_weights: dict[str, float] = field(default_factory=dict)
+    prices: dict[str, tuple[float, float]] = field(default_factory=dict)
+    bits: int = 0
+    sweeps: int | None = None
+    exchanges: bool = False
 
     def multiplier(self, name: str) -> float:
         """Return a family's weight, or the chain strength."""
@@ -57,7 +65,7 @@ class Findings:
 
     Attributes
     ----------
-    multipliers, sampleset
+    multipliers, call
         Those of the round with the best feasible sample, or else of the latest round.
     feasible
         The best feasible sample of each of the best rounds, as ``(cost, bits)``, best first.
@@ -69,7 +77,7 @@ class Findings:
 
     history: list[Round] = field(default_factory=list)
     multipliers: Multipliers | None = None
-    sampleset: dimod.SampleSet | None = None
+    call: Call | None = None
     feasible: list[tuple[float, np.ndarray]] = field(default_factory=list)
     latest: np.ndarray | None = None
     best_share: float = 0.0
@@ -96,12 +104,14 @@ def search_rounds(
     Yields each, with the least seconds that another would take. A call that fails ends the rounds.
     """
     clock, seeds = caller.clock, round_seeds(seed)
-    started = began = clock()
-    multipliers = model.complete(next(proposals))
+    began = clock()
+    started = began - (findings.history[-1].seconds if findings.history else 0)
+    proposal = as_proposal(next(proposals))
     while True:
+        multipliers = model.complete(proposal.multipliers)
         proposing = clock() - began
         try:
-            call = caller(model, multipliers, next(seeds), deadline)
+            call = caller.sample(model, proposal._replace(multipliers=multipliers), next(seeds), deadline)
         except Exception as error:
             if not findings.history:
                 raise
@@ -110,11 +120,11 @@ def search_rounds(
             )
             warnings.warn(f"{findings.failure}. The earlier rounds are kept.", SamplerWarning, stacklevel=2)
             return
-        sampled, feedback = clock(), _judge(model, call.sampleset)
+        sampled, feedback = clock(), _judge(model, call, caller.carries)
         multipliers = replace(
             multipliers, chain_strength=feedback.chain_strength or multipliers.chain_strength
         )
-        _record(findings, model, multipliers, call.sampleset, feedback, clock() - started)
+        _record(findings, model, multipliers, call, feedback, clock() - started)
         decoding = clock() - sampled
         findings.seconds["building"] += proposing + call.building
         findings.seconds["sampling"] += call.sampling
@@ -123,7 +133,7 @@ def search_rounds(
             raise call.interrupt
         yield findings.history[-1], proposing + caller.least_seconds(call) + decoding
         began = clock()
-        multipliers = model.complete(proposals.send(feedback))
+        proposal = as_proposal(proposals.send(feedback))
 
 
 def round_seeds(seed: int) -> Iterator[int]:
@@ -132,17 +142,17 @@ def round_seeds(seed: int) -> Iterator[int]:
         yield int(rng.integers(2**31))
 
 
-def _judge(model: PenaltyModel, sampleset: dimod.SampleSet) -> Feedback:
-    record = sampleset.record
+def _judge(model: PenaltyModel, call: Call, carries: bool) -> Feedback:
+    sampleset, record = call.sampleset, call.sampleset.record
     rows: slice | np.ndarray = slice(None)
     if (record.num_occurrences != 1).any():
         rows = np.repeat(np.arange(len(record)), record.num_occurrences.astype(int))
-    bits = model.bits(sampleset)[rows]
+    bits = call.bits[rows]
     # These two are where Ocean's own composites put them.
     broken = record.chain_break_fraction[rows] if "chain_break_fraction" in record.dtype.names else None
     strength = sampleset.info.get("embedding_context", {}).get("chain_strength")
     return Feedback(
-        bits, model.evaluate(bits), broken, float(strength) if isinstance(strength, Real) else None
+        bits, model.evaluate(bits), broken, float(strength) if isinstance(strength, Real) else None, carries
     )
 
 
@@ -150,7 +160,7 @@ def _record(
     findings: Findings,
     model: PenaltyModel,
     multipliers: Multipliers,
-    sampleset: dimod.SampleSet,
+    call: Call,
     feedback: Feedback,
     seconds: float,
 ) -> None:
@@ -160,7 +170,7 @@ def _record(
     # Of rounds that tie, the one that drew the best most often will do so again most surely.
     share = float((costs == lowest).mean())
     if lowest < before or not findings.feasible or (lowest == before and share > findings.best_share):
-        findings.multipliers, findings.sampleset, findings.best_share = multipliers, sampleset, share
+        findings.multipliers, findings.call, findings.best_share = multipliers, call, share
     if lowest < math.inf and all(lowest != cost for cost, _ in findings.feasible):
         entries = [*findings.feasible, (lowest, feedback.bits[costs.argmin()].copy())]
         findings.feasible = sorted(entries, key=lambda entry: entry[0])[:_KEPT_SAMPLES]
@@ -181,5 +191,16 @@ def _record(
             best_cost=best_cost,
             chain_strength=feedback.chain_strength,
             broken_share=None if feedback.broken is None else float(feedback.broken.mean()),
+            extra_weights={
+                name: float(own.max()) for name, own in multipliers.extra_weights.items() if own.any()
+            },
+            prices={
+                name: (float(own.min()), float(own.max()))
+                for name, own in multipliers.prices.items()
+                if own.any()
+            },
+            bits=call.sampled_bits,
+            sweeps=call.sweeps,
+            exchanges=call.exchanged,
         )
     )

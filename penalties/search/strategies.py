@@ -1,5 +1,7 @@
 """The strategies that are offered by name."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +14,9 @@ from penalties.search.prices import learn_prices
 _GROWTH, _EASING = 2.0, 0.8
 # A family counts as held when this share of the reads satisfies it.
 _HELD = 0.5
-_DECADES = 4
+_DECADES, _WANTED_FEASIBLE, _SURELY_HELD = 4, 0.25, 0.97
+# Steps in the logarithm of a plain weight. They shrink whenever the direction changes.
+_FIRST_STEP, _LEAST_STEP, _SHORTER, _LONGER = 0.7, 0.1, 0.6, 1.15
 
 
 def fixed(model: PenaltyModel, start: Multipliers) -> Proposals:
@@ -70,9 +74,45 @@ def bisect(model: PenaltyModel, start: Multipliers) -> Proposals:
             reach[name] = reach[name] / 2 if reach[name] > 0.05 else 0.5
 
 
+def plain_weights(model: PenaltyModel, start: Multipliers) -> Proposals:
+    """Steer one weight for each family to where few reads are feasible, in ever smaller steps.
+
+    There is nothing else to the penalty, so the weights serve other instances of a like size and scale.
+    """
+    weights = {name: weight / 4 for name, weight in _natural_weights(model).items()} | start.weights
+    step, was_easing = _FIRST_STEP, None
+    while True:
+        feedback = yield Multipliers(dict(weights))
+        easing = feedback.judged.feasible.mean() >= _WANTED_FEASIBLE
+        step = np.clip(step * (_LONGER if easing == was_easing else _SHORTER), _LEAST_STEP, _FIRST_STEP)
+        worst, was_easing = min(map(feedback.holds, model.families), default=1.0), easing
+        for name in _tuned_families(model):
+            if easing or feedback.holds(name) > _SURELY_HELD:
+                weights[name] *= math.exp(-step * feedback.holds(name) / (1 if easing else 2))
+            elif feedback.holds(name) <= max(worst, _HELD):
+                weights[name] *= math.exp(step)
+            weights[name] = float(np.clip(weights[name], 1e-200, 1e200))
+
+
 def prices(model: PenaltyModel, start: Multipliers) -> Proposals:
     """Learn a price for each row, so that the weights can stay small."""
     return model.learn_prices(start) if isinstance(model, LearnsOwnPrices) else learn_prices(model, start)
 
 
-STRATEGIES: dict[str, Strategy] = {"prices": prices, "grow": grow, "bisect": bisect, "off": fixed}
+def other_encodings(model: PenaltyModel) -> Iterator[PenaltyModel]:
+    """Yield what a price search turns to, in order, where a model's first encoding draws nothing feasible."""
+    choices, respelt = model.choices, "binary" if model.choices.integers == "steps" else "steps"
+    changes = [choices._replace(inequalities="mixed")] * bool(model.inequalities)
+    changes += [choices._replace(integers=respelt)] * bool(model.compiled.integers)
+    for changed in changes if choices.presolve else ():
+        if (other := PenaltyModel(model.source, *changed)).size != model.size:
+            yield other
+
+
+STRATEGIES: dict[str, Strategy] = {
+    "prices": prices,
+    "weights": plain_weights,
+    "grow": grow,
+    "bisect": bisect,
+    "off": fixed,
+}

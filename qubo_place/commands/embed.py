@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 import dimod
 import numpy as np
 
+from penalties.encoding.multipliers import KEPT
 from penalties.encoding.penalty_model import Weights
+from penalties.search.feedback import as_proposal
 from penalties.search.strategies import prices
 from qubo_place.core.checks import between, one_of, whole_number
 from qubo_place.core.errors import InputError, as_input_errors
@@ -173,7 +175,8 @@ def embed(
         ``"pegasus"``, ``"zephyr"``, ``"chimera"``, a size such as ``"P6"``, a networkx graph, a
         structured sampler, or a solver's ``properties`` or their file.
     multipliers, chain_strength
-        What the ranges and the precision are measured at. By default, where a search starts.
+        What the ranges and the precision are measured at. By default, where a search starts. Bits that
+        tuned multipliers leave out are not embedded, as they are not exported.
     time_limit
         Seconds for the search of an embedding. Working out a chip's cliques, once, does not count.
     """
@@ -186,16 +189,23 @@ def embed(
     def attempt(method: str, multipliers: Weights) -> Embedding:
         began, model = clock(), search_model(problem, method, multipliers, inequalities)
         model.on_hardware = True
-        found = Embedding(problem.describe(), method, chip, None, {"variables": model.size})
         start = model.check_multipliers(multipliers)
+        shaping = start.shaping if KEPT in start.shaping else None
+        found = Embedding(
+            problem.describe(),
+            method,
+            chip,
+            None,
+            {"variables": len(start.shaping.get(KEPT, range(model.size)))},
+        )
         try:
-            check_size(model.size, chip)
-            chains, how = find_chains(cover := model.cover(), chip, seconds, seed)
+            check_size(found.figures["variables"], chip)
+            chains, how = find_chains(cover := model.cover(shaping), chip, seconds, seed)
         except DoesNotFit as error:
             return replace(found, reason=str(error))
         if len(model.squares) and len(start) < len(model.places):
-            start = next(prices(model, start))
-        bqm = model.to_bqm(start)
+            start = as_proposal(next(prices(model, start))).multipliers
+        bqm = model.to_bqm(start, reduced=True)
         strength = chain_strength or start.chain_strength or default_chain_strength(bqm)
         figures = _measure(bqm, chains, chip, between("chain_strength", strength))
         return replace(

@@ -31,7 +31,8 @@ def map_path(path: PathLike) -> Path:
 def export(source: Any, path: PathLike, *, ising: bool = False, **options: Any) -> dict[str, Any]:
     """Write a tuned BQM over the variables 0, 1, 2 and so on, and beside it ``PATH.map.json``.
 
-    ``source`` is a `Result` or a tuning, or a problem, which is first tuned with ``options``. The
+    ``source`` is a `Result` or a tuning, or a problem, which is first tuned with ``options``, and for
+    single flips. Bits that the search left out are not written. The
     suffix picks the format: ``.bqm``, ``.qubo``, ``.coo`` or ``.npy``. ``ising`` writes spins, where +1 is
     a set bit. Returns what the map holds: each variable's meaning, the offset and the multipliers.
     """
@@ -42,11 +43,13 @@ def export(source: Any, path: PathLike, *, ising: bool = False, **options: Any) 
         raise InputError("A .qubo file cannot hold spins. For an Ising model, write .bqm, .coo or .npy.")
     if isinstance(source, Result | Tuning) and options:
         raise InputError(f"This is tuned already, so {next(iter(options))} does not apply.")
+    options.setdefault("exchanges", False)
     source = source if isinstance(source, Result | Tuning) else tune(source, **options)
     result = source.result if isinstance(source, Tuning) else source
     if result.multipliers is None or result.model is None:
         raise InputError(f"The method {result.method!r} sampled no QUBO, so there is none to export.")
-    bqm = result.model.to_bqm(result.multipliers).change_vartype(dimod.SPIN if ising else dimod.BINARY)
+    bqm = result.model.to_bqm(result.multipliers, reduced=True)
+    bqm.change_vartype(dimod.SPIN if ising else dimod.BINARY)
     labels = list(bqm.variables)
     bqm.relabel_variables_as_integers()
     about = {
@@ -81,7 +84,9 @@ class OutsideSolver(dimod.Sampler):
 
 def _readings(source: object) -> Iterator[Problem]:
     """Yield the problem as it is, and then as each of the options that `export` takes would make it."""
-    for integers in INTEGER_ENCODINGS if isinstance(source, dimod.ConstrainedQuadraticModel) else ("binary",):
+    for integers in (
+        (None, *INTEGER_ENCODINGS) if isinstance(source, dimod.ConstrainedQuadraticModel) else (None,)
+    ):
         problem = as_problem(source, integers=integers)
         yield problem
         if isinstance(problem, ModelProblem):

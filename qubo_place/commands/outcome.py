@@ -11,8 +11,10 @@ import numpy as np
 
 from penalties.encoding.multipliers import Multipliers
 from penalties.encoding.penalty_model import PenaltyModel
+from penalties.encoding.weighted import QuboSize
 from penalties.search.diagnosis import diagnose
 from penalties.search.rounds import Round
+from qubo_place.commands.tuned_penalty import penalty_lines
 from qubo_place.core.incumbent import S, Sampled
 from qubo_place.core.problem import Breach, Problem, best_guess
 from qubo_place.core.text import Summary, abbreviated, counted, number
@@ -58,10 +60,25 @@ class Outcome(Generic[S]):
         """Those of the round with the best feasible sample, or else of the last round."""
         return self._sampled.findings.multipliers if self._sampled else None
 
-    @property
+    @cached_property
     def sampleset(self) -> dimod.SampleSet | None:
         """That round's samples. ``model.to_bqm(multipliers)`` rebuilds its BQM."""
-        return self._sampled.findings.sampleset if self._sampled else None
+        call = self._sampled.findings.call if self._sampled else None
+        if call is None or self.model is None or self.multipliers is None:
+            return None
+        return self.model.sampleset(call.sampleset, call.bits, self.multipliers)
+
+    @cached_property
+    def qubo_size(self) -> QuboSize | None:
+        """The bits, couplings and precision of that round's QUBO."""
+        return (
+            None if self.model is None or self.multipliers is None else self.model.qubo_size(self.multipliers)
+        )
+
+    @property
+    def exchanges(self) -> bool:
+        """Whether any round was sampled with exchange moves beside single flips."""
+        return any(entry.exchanges for entry in self.history)
 
     @property
     def history(self) -> list[Round]:
@@ -234,8 +251,15 @@ class Outcome(Generic[S]):
             yield "Before polish", number(self.raw_cost)
         if self.raw_solution is None and (self._sampled or self.solution is None):
             yield "Diagnosis", self.diagnosis
-        if self.multipliers is not None:
-            yield "Weights", ", ".join(f"{name} {weight:.4g}" for name, weight in self.multipliers.items())
+        if self._sampled and self.multipliers is not None and self.qubo_size is not None:
+            if self.exchanges:
+                yield "Moves", "single flips and exchanges, where other samplers have flips alone"
+            if rounds := self._sampled.pretuning_rounds:
+                yield (
+                    "Tuned first",
+                    f"in {counted(rounds, 'round')} of metropolis, whose samples do not count",
+                )
+            yield from penalty_lines(self._sampled.model, self.multipliers, self.qubo_size)
             if broken := [entry.broken_share for entry in self.history if entry.broken_share is not None]:
                 yield (
                     "Chains",
@@ -272,6 +296,9 @@ class Outcome(Generic[S]):
             "failure": self.failure,
             "diagnosis": self.diagnosis,
             "weights": None if self.multipliers is None else dict(self.multipliers),
+            "multipliers": None if self.multipliers is None else self.multipliers.to_dict(),
+            "qubo_size": self.qubo_size and self.qubo_size._asdict(),
+            "exchanges": self.exchanges,
             "timings": self.timings,
             "history": [asdict(entry) for entry in self.history],
             "improvements": self.improvements,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qubo_place.commands.outcome import Outcome
+from qubo_place.commands.tuned_penalty import penalty_table
 from qubo_place.core.errors import InputError
 from qubo_place.core.files import PathLike, check_output, write_whole
 from qubo_place.core.incumbent import S
@@ -19,6 +20,12 @@ from qubo_place.formats.output import TABLE_SUFFIXES, write_json, write_table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_PENALTY = (
+    "Each row g costs its weight times a square, plus its price times g. Saved multipliers hold all of "
+    "this, and any bits that were left out. The families' weights alone rebuild the QUBO only if no more is "
+    "listed above."
+)
 
 
 class Result(Outcome[S]):
@@ -41,6 +48,8 @@ class Result(Outcome[S]):
         What the first method itself found.
     sampled_solution, sampled_cost
         The same, if that was a QUBO method. Judge a sampler or a formulation by these.
+    multipliers, qubo_size, exchanges
+        The whole tuned penalty, its QUBO's size and precision, and whether exchange moves were used.
     lower_bound, gap
         A proven bound on the optimum, or None. A gap of 0 proves the answer optimal.
     timings
@@ -139,6 +148,12 @@ def report_sections(result: Result[S], facts: Summary, varied: Sequence[str] = (
         drawn = picture("What the sampler drew in each round, before any polish.", draw)
         rounds = CaptionedTable("Round by round", round_table(result.history, MOST_ROWS), folded=True)
         yield Section("The multiplier search", result.diagnosis, pictures=[drawn], tables=[rounds])
+    if result.model is not None and result.multipliers and (count := len(result.model.squares)):
+        cut = f": the first {MOST_ROWS} of {count:,}" if count > MOST_ROWS else ""
+        table = CaptionedTable(
+            f"Row by row{cut}", penalty_table(result.model, result.multipliers, MOST_ROWS), folded=True
+        )
+        yield Section("The tuned penalty", _PENALTY, tables=[table])
     if "histogram" in result.details:
         time.pictures.append(picture("The costs of all solutions.", result.plot_histogram))
     stages = {stage.capitalize(): f"{seconds:.3f}" for stage, seconds in result.timings.items()}

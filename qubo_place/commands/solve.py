@@ -30,7 +30,7 @@ def solve(
     start: object = None,
     polish: bool = True,
     maximize: bool = False,
-    integers: str = "binary",
+    integers: str | None = None,
     target: float | None = None,
     stop_early: bool = True,
     num_threads: int | None = None,

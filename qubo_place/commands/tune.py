@@ -14,6 +14,7 @@ from penalties.search.feedback import Proposals
 from penalties.search.rounds import Round
 from qubo_place.commands.result import Result, report_cards, report_sections
 from qubo_place.commands.solve import solve
+from qubo_place.commands.tuned_penalty import HEADINGS
 from qubo_place.core.errors import InputError, as_input_errors
 from qubo_place.core.files import PathLike
 from qubo_place.core.incumbent import S
@@ -68,7 +69,16 @@ class Tuning(Generic[S]):
 
     def conclusion(self) -> Summary:
         """Return the headings and lines that follow the table, the diagnosis last."""
-        headings = ("Problem", "Method", "Interrupted", "Stopped", "Sampled cost", "Weights", "Chains")
+        headings: tuple[str, ...] = (
+            "Problem",
+            "Method",
+            "Interrupted",
+            "Stopped",
+            "Sampled cost",
+            "Moves",
+            "Tuned first",
+        )
+        headings += (*HEADINGS, "Chains")
         kept = [
             line for line in self.result.summary() if line[0] in (*headings, *self.result.problem.reading)
         ]
@@ -137,6 +147,10 @@ class _Grid:
     """A strategy that needs no feedback, so that workers can take its points side by side."""
 
     axes: dict[str, list[float]]
+
+    @property
+    def families(self) -> set[str]:
+        return self.axes.keys() - {"chain_strength"}
 
     @as_input_errors()
     def points(self, model: PenaltyModel, start: Multipliers) -> list[Multipliers]:

@@ -28,3 +28,8 @@ class Formulation(PenaltyModel, Generic[P]):
     def least_seconds(problem: P) -> float:
         """Estimate the time of one round, as `Method.least_seconds` does."""
         return 0.0
+
+    @staticmethod
+    def expanding_seconds(problem: P) -> float:
+        """Estimate what that round takes besides, if its rows have to be multiplied out into a BQM."""
+        return 0.0

@@ -25,6 +25,7 @@ class Sampled(NamedTuple):
     sampler_name: str
     model: PenaltyModel
     findings: Findings
+    pretuning_rounds: int = 0
 
 
 @dataclass

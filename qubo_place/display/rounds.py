@@ -19,10 +19,20 @@ _MOST_FAMILIES = 8
 def round_rows(history: Sequence[Round]) -> list[dict[str, Any]]:
     """Return one flat row for each round."""
     rows = []
+    extras, priced = (
+        dict.fromkeys(name for entry in history for name in getattr(entry, part))
+        for part in ("extra_weights", "prices")
+    )
+    varied = [name for name in ("bits", "sweeps") if len({getattr(entry, name) for entry in history}) > 1]
     for entry in history:
         row: dict[str, Any] = {"round": entry.number} | {
             f"weight {name}": weight for name, weight in entry.weights.items()
         }
+        row |= {f"most extra weight {name}": entry.extra_weights.get(name, 0.0) for name in extras}
+        for name in priced:
+            ends = f"least price {name}", f"most price {name}"
+            row |= dict(zip(ends, entry.prices.get(name, (0.0, 0.0)), strict=True))
+        row |= {name: getattr(entry, name) for name in varied}
         if entry.broken_share is not None:
             row |= {"weight chain_strength": entry.chain_strength, "failed chains": entry.broken_share}
         row |= {f"failed {name}": share for name, share in entry.failed.items()}
@@ -40,7 +50,28 @@ def round_table(history: Sequence[Round], most: int) -> list[list[str]]:
     )
     stride = math.ceil(len(rows) / most)
     shown = [row for at, row in enumerate(rows) if at % stride == 0 or row is best or row is rows[-1]]
-    return [list(rows[0] if rows else ["round"]), *([_cell(*pair) for pair in row.items()] for row in shown)]
+    cells = list(map(_cells, shown))
+    return [list(cells[0] if cells else ["round"]), *(list(row.values()) for row in cells)]
+
+
+def _cells(row: dict[str, Any]) -> dict[str, str]:
+    """Join a family's weight with its extras, and its prices, into a range each."""
+    cells = {
+        name: _cell(name, value) for name, value in row.items() if not name.startswith(("most ", "least "))
+    }
+    for name, value in row.items():
+        if name.startswith("most extra ") and value:
+            weight = name.removeprefix("most extra ")
+            cells[weight] += f" to {row[weight] + value:.3g}"
+    prices = {
+        name.removeprefix("least "): " to ".join(
+            dict.fromkeys(f"{end:.3g}" for end in (value, row["most" + name[5:]]))
+        )
+        for name, value in row.items()
+        if name.startswith("least ")
+    }
+    first = {name: cell for name, cell in cells.items() if name.startswith(("round", "weight"))}
+    return first | prices | cells
 
 
 def _cell(name: str, value: float | None) -> str:

@@ -38,13 +38,22 @@ class QuboOptions(SweepOptions):
         metavar="SPEC",
     )
     search: "bool | str | Strategy" = option(
-        "prices", "How multipliers are tuned.", choices=("prices", "grow", "bisect", "off")
+        "prices", "How multipliers are tuned.", choices=("prices", "weights", "grow", "bisect", "off")
     )
     inequalities: str | None = option(
         None, "How a model's inequalities are encoded.", choices=("mixed", "prices", "slack", "unbalanced")
     )
     rounds: int | None = option(None, "The most sampler calls to make.")
     num_reads: int | None = option(None, "Reads in each call.")
+    exchanges: bool | None = option(
+        None,
+        "Whether our sampler adds exchange moves to single flips.  [default: yes]",
+        flag="--exchanges/--no-exchanges",
+    )
+    max_bits: int | None = option(None, "Leave a model's least promising bits out, down to this many.")
+    continuous_step: float | None = option(
+        None, "The grid of a model's continuous variables.", metavar="STEP"
+    )
     sampler_options: Mapping[str, object] | None = None
     on_round: "Callable[[Round, float], object] | None" = None
     workers: object = None

@@ -27,7 +27,7 @@ def _starts(incumbent: Incumbent) -> Iterator[object]:
     if incumbent.sampled is None:
         yield from [] if incumbent.solution is None else [incumbent.solution]
         return
-    _, model, findings = incumbent.sampled
+    model, findings = incumbent.sampled.model, incumbent.sampled.findings
     yield from (model.solution(bits) for _, bits in findings.feasible)
     latest = () if findings.latest is None else findings.latest[:_LATEST_READS]
     yield from (start for start in map(model.repair, latest) if start is not None)

@@ -9,15 +9,16 @@ import numpy as np
 
 from penalties.encoding.multipliers import Multipliers
 from penalties.encoding.penalty_model import DefaultWork, Evaluation
+from penalties.encoding.weighted import Weighted
 from penalties.modelling.model import Model
 from penalties.modelling.polynomials import Polynomials
-from penalties.search.feedback import Proposals
+from penalties.search.feedback import Proposal, Proposals, grown_sweeps
 from qubo_place.core.formulation import Formulation
 from qubo_place.core.method import P
 
 # The best samples come where only a few reads are feasible.
 _WANTED_FEASIBLE = 0.15
-_HOT, _COLD = 0.45, 0.1
+_HOT, _COLD, _FIRST_SWEEPS, _GROWTH = 0.45, 0.1, 200, 1.12
 _EASE_IF_STIFF, _STIFF_ABOVE_FEASIBLE, _EASE, _RAISE, _RAISE_IF_NONE_FEASIBLE = 0.7, 0.9, 0.93, 1.05, 1.1
 
 
@@ -34,6 +35,7 @@ class PermutationModel(Formulation[P], ABC):
         x = model.binary("x", (n, n))
         model.constrain(**dict(zip(families, (x.sum(axis=1) == 1, x.sum(axis=0) == 1), strict=True)))
         super().__init__(model)
+        self._latest: tuple[dict[str, np.ndarray], Polynomials] | None = None
 
     @abstractmethod
     def objective(self, shaping: dict[str, np.ndarray]) -> Polynomials:
@@ -47,15 +49,17 @@ class PermutationModel(Formulation[P], ABC):
     def permutation_costs(self, places: np.ndarray) -> np.ndarray:
         """Price each row of the items' places."""
 
-    def build(
+    def weighted(
         self, multipliers: Multipliers, kept: np.ndarray | None = None, objective: Polynomials | None = None
-    ) -> dimod.BinaryQuadraticModel:
-        return super().build(multipliers, kept, self.objective(multipliers.shaping))
+    ) -> Weighted:
+        if self._latest is None or self._latest[0] is not multipliers.shaping:
+            self._latest = multipliers.shaping, self.objective(multipliers.shaping)
+        return super().weighted(multipliers, kept, self._latest[1])
 
-    def cover(self) -> dimod.BinaryQuadraticModel:
+    def cover(self, shaping: dict[str, np.ndarray] | None = None) -> dimod.BinaryQuadraticModel:
         weights = self.default_weights()
         bqm = self.to_bqm(weights)
-        bqm.update(self.build(Multipliers(weights, shaping=self.centring()[0])))
+        bqm.update(self.to_bqm(Multipliers(weights, shaping=self.centring()[0])))
         return bqm
 
     def plain_objective(self) -> Polynomials:
@@ -82,7 +86,7 @@ class PermutationModel(Formulation[P], ABC):
 
     def default_work(self) -> DefaultWork:
         rounds = int(np.clip(2000 // self.n, 25, 60))
-        return DefaultWork(rounds, reads=32, sweeps=200, growth=1.12, longest=max(300, 8 * self.n**2))
+        return DefaultWork(rounds, reads=32, sweeps=_FIRST_SWEEPS, longest=max(300, 8 * self.n**2))
 
     def repair(self, bits: np.ndarray) -> object:
         return self.solution(bits)
@@ -90,7 +94,7 @@ class PermutationModel(Formulation[P], ABC):
     def learn_prices(self, start: Multipliers) -> Proposals:
         """Price each row until it is as often empty as doubled, and lower the weight until few reads hold."""
         shaping, scale = self.centring()
-        names, n = self.families, self.n
+        names, n, longest = self.families, self.n, self.default_work().longest
         weight = float(np.mean(list(start.weights.values()))) if any(start.weights.values()) else scale
         prices = np.array([start.prices.get(name, np.zeros(n)) for name in names])
         for number in count():
@@ -100,8 +104,10 @@ class PermutationModel(Formulation[P], ABC):
                 shaping=start.shaping or shaping,
                 beta_range=(1 / (_HOT * weight), 1 / (_COLD * weight)),
             )
-            feedback = (
-                yield replace(proposal, weights=proposal.weights | start.weights) if number == 0 else proposal
+            given = start.weights if number == 0 else {}
+            sweeps = grown_sweeps(_FIRST_SWEEPS, _GROWTH, number)
+            feedback = yield Proposal(
+                replace(proposal, weights=proposal.weights | given), min(sweeps, longest)
             )
             x = feedback.bits.reshape(-1, n, n)
             surplus = np.array([x.sum(axis=axis).mean(axis=0) - 1 for axis in (2, 1)])

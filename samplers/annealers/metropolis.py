@@ -3,7 +3,7 @@
 import inspect
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,8 +12,10 @@ import numpy as np
 
 from samplers.annealers.batches import Job, run_batches
 from samplers.cpu.batch import CpuBatch
+from samplers.cpu.factored import FactoredBatch, find_factored_span
 from samplers.cpu.reads import Batch, Settings
 from samplers.cpu.sweep import ALL_AT_ONCE, IN_ORDER, RANDOM_ORDER
+from samplers.models.factored import Factored, PackedFactored
 from samplers.models.graph import read_graph
 from samplers.models.packing import pack
 from samplers.models.samplesets import to_sampleset
@@ -56,6 +58,15 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
         self.parameters = {name: [] for name in _KEYWORDS} | {"beta_schedule_type": ["beta_schedule_options"]}
         self.properties = {"beta_schedule_options": ("linear", "geometric", "custom")}
 
+    def takes_factored(self, options: Mapping[str, object]) -> bool:
+        """Say whether `sample`, with these keywords, takes a penalty model that is not multiplied out."""
+        usual = {"device": "cpu", "parallel": "independent", "randomize_order": False}
+        return (
+            getattr(self.sample, "__func__", None) is _SAMPLE
+            and "initial_states" not in options
+            and all(options.get(name, value) == value for name, value in usual.items())
+        )
+
     def sample(
         self,
         bqm: dimod.BinaryQuadraticModel,
@@ -83,6 +94,7 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
         parallel: str = "independent",
         device: str = "cpu",
         first_read: int = 0,
+        exchanges: bool = True,
         **kwargs: object,
     ) -> dimod.SampleSet:
         """Draw one sample a read.
@@ -142,6 +154,9 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
         first_read
             Number the reads from this multiple of 64. Calls with one seed then draw parts of the
             same larger sample set.
+        exchanges
+            Whether a multiplier search, which knows the model's rows, may add exchange moves inside them.
+            A BQM is always sampled by single flips.
 
         Returns
         -------
@@ -151,7 +166,8 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
         """
         began_ns, started = time.perf_counter_ns(), clock()
         self.remove_unknown_kwargs(**kwargs)
-        graph = read_graph(bqm)
+        graph = bqm.graph if isinstance(bqm, Factored) else read_graph(bqm)
+        factored = bqm if isinstance(bqm, Factored) and not bqm.is_plain else None
         seed = arguments.read_seed(seed)
         order = _read_order(randomize_order, parallel)
         if interrupt_function is not None and not callable(interrupt_function):
@@ -163,7 +179,8 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
 
         hold = whole_number("num_sweeps_per_beta", num_sweeps_per_beta)
         curve = arguments.read_cooling(beta_schedule_type, beta_schedule, cooling)
-        span = arguments.read_span(partial(find_span, graph), curve, beta_range)
+        finding = partial(find_factored_span, factored) if factored else partial(find_span, graph)
+        span = arguments.read_span(finding, curve, beta_range)
         own_length = curve.own_length(span)
         open_ended = num_sweeps is None and own_length is None
         if open_ended and time_limit is None:
@@ -197,8 +214,9 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
             keep_best=keep_best,
             threads=threads,
         )
-        packed = pack(graph, math.inf if descend else float(span.betas.max()))
-        kind = _batch_class(device)
+        coldest = math.inf if descend else float(span.betas.max())
+        packed = PackedFactored.of(factored) if factored else pack(graph, coldest)
+        kind = FactoredBatch if factored else _batch_class(device)
         if num_reads is None and time_limit is None:
             num_reads = 1
         if num_reads is None and (plan.num_temperatures is None or plan.watched):
@@ -225,7 +243,9 @@ class MetropolisSampler(dimod.Sampler, dimod.Initialized):
         return to_sampleset(bqm, graph, batches, info, (began_ns, prepared))
 
 
-_KEYWORDS = keywords(MetropolisSampler.sample)
+# What overrides this method expects a BQM.
+_SAMPLE = MetropolisSampler.sample
+_KEYWORDS = keywords(_SAMPLE)
 
 
 def default_beta_schedule(bqm: dimod.BinaryQuadraticModel, num_sweeps: int = DEFAULT_SWEEPS) -> np.ndarray:

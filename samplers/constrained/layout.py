@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from samplers.constrained.program import Program
-from samplers.support.compiler import kernel
+from samplers.models.groups import disjoint_rows
 
 BIT, INTEGER, REAL = range(3)
 #: How far a variable without a bound may go.
@@ -46,21 +46,6 @@ class Structure(NamedTuple):
     first_squared: int
 
 
-@kernel
-def _disjoint(order: np.ndarray, starts: np.ndarray, variables: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Take each of these rows that shares no variable with an earlier one, and number their variables."""
-    taken, count = np.zeros(len(order), np.bool_), 0
-    for at in range(len(order)):
-        taken[at] = True
-        for entry in range(starts[order[at]], starts[order[at] + 1]):
-            taken[at] &= groups[variables[entry]] < 0
-        if taken[at]:
-            for entry in range(starts[order[at]], starts[order[at] + 1]):
-                groups[variables[entry]] = count
-            count += 1
-    return taken
-
-
 def one_hot_groups(program: Program) -> tuple[np.ndarray, np.ndarray]:
     """Return disjoint rows that hold exactly one bit, and each variable's place among them or -1."""
     matrix, lengths = program.matrix, np.diff(program.matrix.indptr)
@@ -68,13 +53,7 @@ def one_hot_groups(program: Program) -> tuple[np.ndarray, np.ndarray]:
     one_hot = (
         program.plain_rows & (program.row_low == program.row_high) & (program.sum_by_row(plain) == lengths)
     )
-    rows, groups = np.flatnonzero(one_hot & (lengths > 1)), np.full(program.size, -1, np.int32)
-    # Where such rows overlap much, as in set partitioning, a few of them held fast would block the others.
-    crossings = np.bincount(matrix.indices[one_hot[program.entry_rows]], minlength=program.size)
-    rows = rows[program.sum_by_row(crossings[matrix.indices])[rows] <= 4 * lengths[rows]]
-    return rows[
-        _disjoint(rows, matrix.indptr.astype(np.int64), matrix.indices.astype(np.int64), groups)
-    ], groups
+    return disjoint_rows(matrix, one_hot)
 
 
 def lay_out(program: Program) -> tuple[Program, Structure]:

@@ -60,7 +60,7 @@ class CpuBatch(Batch):
         live = np.full(blocks, 2**width - 1, np.uint64)
         live[-1] = 2 ** (self.count - (blocks - 1) * width) - 1
         energy, highest = (np.int32, 2**31 - 1) if packed.dtype == np.int8 else (np.float64, np.inf)
-        self.layout = new_layout(self.variant.layout, packed, blocks, width)
+        self.layout = self.new_layout(blocks)
         self.lanes = Lanes(
             keys=keys[first - first % group],
             first_read=first % group,
@@ -76,6 +76,9 @@ class CpuBatch(Batch):
         self._pool: ThreadPoolExecutor | None = None
         self._compiled: set[str] = set()
         self._move_to(initial_bits(given, keys, blocks, width))
+
+    def new_layout(self, blocks: int) -> Any:
+        return new_layout(self.variant.layout, self.packed, blocks, self.variant.lanes)
 
     @classmethod
     def usual_size(cls, packed: Packed, settings: Settings) -> int:
@@ -135,16 +138,15 @@ class CpuBatch(Batch):
         finally:
             wait(others)  # after Ctrl-C the lanes are read, and nothing may still be writing them
 
-    def _sweep(self, betas: np.ndarray, rule: int, order: int) -> int:
+    def run_sweeps(self, share: tuple[int, int], betas: np.ndarray, done: int, rule: int, order: int) -> int:
         mode = Mode(self.variant.lanes, order | (TRACK if self.settings.track else 0))
-        arguments = self.scaled(betas), self.sweeps, threshold_tables(rule), mode
+        return run_sweeps(self.layout, self.lanes, share, betas, done, threshold_tables(rule), mode)
+
+    def _sweep(self, betas: np.ndarray, rule: int, order: int) -> int:
+        arguments = self.scaled(betas), self.sweeps, rule, order
         self.sweeps += len(betas)
         return sum(
-            self.on_threads(
-                f"sweep {order}",
-                lambda share: run_sweeps(self.layout, self.lanes, share, *arguments),
-                len(betas),
-            )
+            self.on_threads(f"sweep {order}", lambda share: self.run_sweeps(share, *arguments), len(betas))
         )
 
     def _move_to(self, targets: np.ndarray) -> None:

@@ -1,4 +1,4 @@
-"""Three ways for a block of lanes to know its local fields.
+"""The ways for a block of lanes to know its local fields.
 
 The field of variable ``v`` is its linear bias plus its couplings to the bits that are set: what
 setting ``v`` costs. A bit is stored as an int8 of 0 or -1, in ``bits[block, variable, lane]``.
@@ -70,6 +70,26 @@ class Dense(NamedTuple):
     held_steps: np.ndarray  # [block, lane]: by how much its bit changed
 
 
+class Summed(NamedTuple):
+    """A `Sparse` or `Dense` layout of some couplings, and a running sum for each squared row.
+
+    A flip then costs its variable's rows, however many other variables are in them.
+    """
+
+    bits: np.ndarray
+    couplings: np.ndarray  # with the next two, the graph of ``pairs``
+    starts: np.ndarray
+    neighbours: np.ndarray
+    pairs: Any
+    columns: np.ndarray  # [variable]: where its entries start
+    rows: np.ndarray  # [entry], rising within a column
+    coefficients: np.ndarray  # [entry]
+    slopes: np.ndarray  # [entry]: twice the coefficient times the row's weight
+    own_squares: np.ndarray  # [variable]
+    weights: np.ndarray  # [row]
+    sums: np.ndarray  # [block, row, lane]
+
+
 def new_layout(kind: type, packed: Packed, blocks: int, lanes: int) -> Any:
     """Lay out ``blocks`` blocks with every bit clear."""
     graph = packed.graph
@@ -101,6 +121,16 @@ def update_fields(
     layout: Any, block: int, variable: int, flipped: Register, bits: Register, width: Register
 ) -> None:
     """Account for flips in the lanes of mask ``flipped``; ``bits`` are the new values."""
+    raise NotImplementedError
+
+
+def lane_field(pairs: Any, block: int, variable: Register, lane: int) -> float:
+    """Return the variable's field in one lane of a `Sparse` or `Dense` layout."""
+    raise NotImplementedError
+
+
+def pair_coupling(pairs: Any, layout: Summed, one: Register, other: Register) -> float:
+    """Look a coupling up in ``pairs``, which is that of ``layout``."""
     raise NotImplementedError
 
 
@@ -138,6 +168,52 @@ def _read_dense(layout: Any, block: int, variable: int, width: Register) -> Regi
     fields = load_strided(layout.fields, block * lane_count(width) * row + variable, row, width)
     coupling = layout.couplings[np.uint64(layout.held[np.uint64(block), 0]), np.uint64(variable)]
     return fields + load(layout.held_steps, block * lane_count(width), width) * fill(coupling, fields)
+
+
+@inline
+def _column(layout: Summed, variable: int) -> range:
+    return range(
+        np.uint64(layout.columns[np.uint64(variable)]), np.uint64(layout.columns[np.uint64(variable + 1)])
+    )
+
+
+def _read_summed(layout: Any, block: int, variable: int, width: Register) -> Register:
+    lanes, fields = lane_count(width), read_fields(layout.pairs, block, variable, width)
+    bits, origin = (
+        load(layout.bits, (block * layout.bits.shape[1] + variable) * lanes, width),
+        block * layout.sums.shape[1],
+    )
+    # The sums count this bit if it is set, and its field must not.
+    own = fill(layout.own_squares[np.uint64(variable)], fields)
+    fields = where(bits < fill(0, bits), fields - own, fields + own)
+    for entry in _column(layout, variable):
+        sums = load(layout.sums, (origin + not_unrolled(np.int64(layout.rows[entry]))) * lanes, width)
+        fields = fields + sums * fill(layout.slopes[entry], fields)
+    return fields
+
+
+def _sparse_lane_field(pairs: Any, block: int, variable: int, lane: int) -> float:
+    fields, at = pairs.fields[np.uint64(block)], np.uint64(lane)
+    return fields[np.uint64(variable), at] + fields[np.uint64(pairs.shared[np.uint64(variable)]), at]
+
+
+def _dense_lane_field(pairs: Any, block: int, variable: int, lane: int) -> float:
+    own, at = np.uint64(block), np.uint64(lane)
+    coupling = pairs.couplings[np.uint64(pairs.held[own, 0]), np.uint64(variable)]
+    return pairs.fields[own, at, np.uint64(variable)] + pairs.held_steps[own, at] * coupling
+
+
+def _sparse_coupling(pairs: Any, layout: Summed, one: int, other: int) -> float:
+    low = layout.starts[np.uint64(one)]
+    length = layout.starts[np.uint64(one + 1)] - low
+    while length > 1:
+        half = length >> 1
+        low, length = low + half * (layout.neighbours[np.uint64(low + half)] <= other), length - half
+    return layout.couplings[np.uint64(low)] if length and layout.neighbours[np.uint64(low)] == other else 0.0
+
+
+def _dense_coupling(pairs: Any, layout: Summed, one: int, other: int) -> float:
+    return pairs.couplings[np.uint64(one), np.uint64(other)]
 
 
 def _update_nothing(
@@ -206,8 +282,22 @@ def _update_dense(
     store(layout.held_steps, block * lanes, _steps(np.uint64(0), bits, layout.fields))
 
 
-_READERS = {Recounted: _recount, Sparse: _read_sparse, Dense: _read_dense}
-_UPDATERS = {Recounted: _update_nothing, Sparse: _update_sparse, Dense: _update_dense}
+def _update_summed(
+    layout: Any, block: int, variable: int, flipped: Register, bits: Register, width: Register
+) -> None:
+    update_fields(layout.pairs, block, variable, flipped, bits, width)
+    step, origin = _steps(flipped, bits, layout.sums), block * layout.sums.shape[1]
+    for entry in _column(layout, variable):
+        index = (origin + not_unrolled(np.int64(layout.rows[entry]))) * lane_count(width)
+        store(
+            layout.sums,
+            index,
+            load(layout.sums, index, width) + step * fill(layout.coefficients[entry], step),
+        )
+
+
+_READERS = {Recounted: _recount, Sparse: _read_sparse, Dense: _read_dense, Summed: _read_summed}
+_UPDATERS = {Recounted: _update_nothing, Sparse: _update_sparse, Dense: _update_dense, Summed: _update_summed}
 
 
 @overload(read_fields, jit_options=INLINE, strict=False)
@@ -220,3 +310,13 @@ def _choose_updater(
     layout: Any, block: int, variable: int, flipped: Register, bits: Register, width: Register
 ) -> Kernel:
     return _UPDATERS[layout.instance_class]
+
+
+@overload(lane_field, jit_options=INLINE, strict=False)
+def _choose_lane_field(pairs: Any, block: int, variable: int, lane: int) -> Kernel:
+    return _dense_lane_field if pairs.instance_class is Dense else _sparse_lane_field
+
+
+@overload(pair_coupling, jit_options=INLINE, strict=False)
+def _choose_coupling(pairs: Any, layout: Summed, one: int, other: int) -> Kernel:
+    return _dense_coupling if pairs.instance_class is Dense else _sparse_coupling

@@ -57,14 +57,14 @@ class Lanes(NamedTuple):
 
 
 @inline
-def _bits_and_flip_costs(layout: Any, block: int, variable: int, width: Register) -> Register:
+def bits_and_flip_costs(layout: Any, block: int, variable: int, width: Register) -> Register:
     bits = load(layout.bits, (block * layout.bits.shape[1] + variable) * lane_count(width), width)
     fields = read_fields(layout, block, variable, width)
     return bits, where(bits < fill(0, bits), fill(0, fields) - fields, fields)
 
 
 @inline
-def _flip(
+def flip(
     layout: Any,
     lanes: Lanes,
     block: int,
@@ -87,7 +87,7 @@ def _flip(
 
 
 @inline
-def _add_energy(lanes: Lanes, block: int, change: Register, width: Register) -> None:
+def add_energy(lanes: Lanes, block: int, change: Register, width: Register) -> None:
     if mode_flags(width) & TRACK:
         first = block * lane_count(width)
         store(lanes.energies, first, load(lanes.energies, first, width) + convert(change, lanes.energies))
@@ -112,10 +112,10 @@ def _flip_nominees(layout: Any, lanes: Lanes, block: int, width: Register) -> in
         if lanes.chosen[block, 1, lane]:
             lanes.chosen[block, 1, lane] = 0
             variable = lanes.chosen[block, 0, lane]
-            bits, costs = _bits_and_flip_costs(layout, block, variable, width)
+            bits, costs = bits_and_flip_costs(layout, block, variable, width)
             flips = from_mask(np.uint64(1) << np.uint64(lane), width)
-            _add_energy(
-                lanes, block, _flip(layout, lanes, block, variable, bits, costs, flips, width)[1], width
+            add_energy(
+                lanes, block, flip(layout, lanes, block, variable, bits, costs, flips, width)[1], width
             )
             taken += 1
     return taken
@@ -136,7 +136,7 @@ def _keep_best(layout: Any, lanes: Lanes, block: int, width: Register) -> None:
 
 
 @inline
-def _draw_limits(
+def draw_limits(
     layout: Any, tables: np.ndarray, start: int, bits: Register, heat: Register, width: Register
 ) -> Register:
     return cost_limits(draw_thresholds(tables, start, bits, width), heat, layout.couplings)
@@ -154,32 +154,32 @@ def sweep(
     heat = prepare_heat(factors * fill(beta, factors))
     taken, unbooked = 0, convert(fill(0, factors), np.int16)
     # Limits are drawn one step ahead, so that a mispredicted branch does not wait for them.
-    upcoming = _draw_limits(layout, tables, start, random_bits(key, number * size), heat, width)
+    upcoming = draw_limits(layout, tables, start, random_bits(key, number * size), heat, width)
     for step in range(size):
         counter = number * size + step
         limits, upcoming = (
             upcoming,
-            _draw_limits(layout, tables, start, random_bits(key, counter + 1), heat, width),
+            draw_limits(layout, tables, start, random_bits(key, counter + 1), heat, width),
         )
         variable = step
         if mode_flags(width) & RANDOM_ORDER:
             variable = random_below(random_bits(key, SIDE_DRAWS + counter), size)
-        bits, costs = _bits_and_flip_costs(layout, block, variable, width)
+        bits, costs = bits_and_flip_costs(layout, block, variable, width)
         flips = convert(costs, limits) <= limits
         if mode_flags(width) & ALL_AT_ONCE:
             _nominate(lanes, block, variable, to_mask(flips) & live, random_bits(key, SIDE_DRAWS + counter))
         elif (lane_count(width) > 1 and element_bytes(costs) == 1) or to_mask(flips):
             # Among many int8 lanes a flip is too likely, and too cheap, to be worth a branch.
-            flipped, change = _flip(layout, lanes, block, variable, bits, costs, flips, width)
+            flipped, change = flip(layout, lanes, block, variable, bits, costs, flips, width)
             taken += count_bits(flipped)
             if element_bytes(costs) == 1:
                 unbooked = unbooked + convert(change, unbooked)
             else:
-                _add_energy(lanes, block, change, width)
+                add_energy(lanes, block, change, width)
         if step % _CHANGES_PER_INT16 == 0:
-            _add_energy(lanes, block, unbooked, width)
+            add_energy(lanes, block, unbooked, width)
             unbooked = fill(0, unbooked)
-    _add_energy(lanes, block, unbooked, width)
+    add_energy(lanes, block, unbooked, width)
     if mode_flags(width) & ALL_AT_ONCE:
         taken = _flip_nominees(layout, lanes, block, width)
     if mode_flags(width) & TRACK:
@@ -214,12 +214,12 @@ def move_to(layout: Any, lanes: Lanes, blocks: tuple[int, int], targets: np.ndar
     size = layout.bits.shape[1]
     for block in range(blocks[0], blocks[1]):
         for variable in range(size):
-            bits, costs = _bits_and_flip_costs(layout, block, variable, width)
+            bits, costs = bits_and_flip_costs(layout, block, variable, width)
             target = load(targets, (block * size + variable) * lane_count(width), width)
-            _add_energy(
+            add_energy(
                 lanes,
                 block,
-                _flip(layout, lanes, block, variable, bits, costs, bits != target, width)[1],
+                flip(layout, lanes, block, variable, bits, costs, bits != target, width)[1],
                 width,
             )
         _keep_best(layout, lanes, block, width)

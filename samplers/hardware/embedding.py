@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from bisect import bisect_left
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -97,6 +98,11 @@ def _cliques(chip: Chip) -> Callable[[int], dict[int, Sequence[int]]]:
     return cache.find_clique_embedding
 
 
+def largest_clique(chip: Chip) -> int:
+    find_clique = _cliques(chip)
+    return bisect_left(range(1, len(chip.graph) + 1), True, key=lambda count: not find_clique(count))
+
+
 def _by_heuristic(
     edges: list[tuple[int, int]], chip: Chip, seed: int, deadline: float
 ) -> dict[int, Sequence[int]]:
@@ -126,9 +132,9 @@ def find_chains(bqm: dimod.BinaryQuadraticModel, chip: Chip, seconds: float, see
     deadline, clique = time.time() + seconds, find_clique(size)
     found, how = clique, "clique"
     if density == 1 and chip.has_lattice and not clique and size > 1:
-        largest = max(count for count in range(min(size, 1000)) if not count or find_clique(count))
         raise DoesNotFit(
-            f"All {size} variables are coupled, and the largest clique of {chip.name} has {largest}."
+            f"All {size} variables are coupled, and the largest clique of {chip.name} has "
+            f"{largest_clique(chip)}."
         )
     if size and (density < _DENSE or not clique):
         _, (rows, columns, _), _ = bqm.to_numpy_vectors(labels, sort_indices=True)

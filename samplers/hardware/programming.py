@@ -15,6 +15,7 @@ from samplers.hardware.embedding import (
     NumberedChains,
     check_size,
     find_chains,
+    largest_clique,
     read_chains,
     structure,
 )
@@ -105,6 +106,10 @@ class EmbeddingSampler(dimod.Sampler):
         """Embed a model that has all the couplings of those to come."""
         check_size(variables, self.chip)
         self._fit(cover())
+
+    def sure_to_fit(self) -> int:
+        """Return the size of the chip's largest clique, unless the chains are given."""
+        return largest_clique(self.chip) if self._given is None else 0
 
     def _fit(self, bqm: dimod.BinaryQuadraticModel) -> None:
         with compiling():  # like compilation, this is paid once and is no part of sampling

@@ -90,12 +90,13 @@ def read_graph(bqm: dimod.BinaryQuadraticModel) -> Graph:
             raise ValueError(f"The coupling of variables {pair} is {biases[at]}; it must be finite.")
         raise ValueError(f"The model's offset ({offset}) and the sum of its biases must be finite.")
     return Graph(
-        labels, bqm.vartype is dimod.SPIN, offset, linear, *_rows(len(labels), rows, columns, biases)
+        labels, bqm.vartype is dimod.SPIN, offset, linear, *both_ways(len(labels), rows, columns, biases)
     )
 
 
 @kernel
-def _rows(size: int, rows: np.ndarray, columns: np.ndarray, biases: np.ndarray) -> Any:
+def both_ways(size: int, rows: np.ndarray, columns: np.ndarray, biases: np.ndarray) -> Any:
+    """Turn a list of pairs into a `Graph`'s starts, neighbours and couplings."""
     starts = np.zeros(size + 1, np.int64)
     for pair in range(len(rows)):
         if biases[pair] != 0:

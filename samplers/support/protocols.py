@@ -2,7 +2,7 @@
 
 Keywords are declared in dimod's ``parameters``. A search passes those of these that it finds there:
 ``num_reads``, ``num_sweeps``, ``beta_range``, ``seed``, ``time_limit``, ``num_threads``, ``chain_strength``,
-``return_embedding``, and ``first_read``, which numbers the reads of a call that is shared out.
+``return_embedding``, ``initial_states``, ``keep_best``, and ``first_read``, which numbers the reads of a call that is shared out.
 """
 
 from collections.abc import Callable, Collection, Mapping
@@ -19,6 +19,18 @@ PAID_CALLS = 10
 class Embeds(Protocol):
     def prepare(self, variables: int, cover: Callable[[], "dimod.BinaryQuadraticModel"]) -> None:
         """Embed once, for all calls. ``cover`` builds a BQM with every coupling that they may have."""
+
+
+@runtime_checkable
+class HasRoom(Protocol):
+    def sure_to_fit(self) -> int:
+        """Return how many variables can be embedded however they are coupled, or 0 if that is unknown."""
+
+
+@runtime_checkable
+class TakesFactored(Protocol):
+    def takes_factored(self, options: Mapping[str, object]) -> bool:
+        """Say whether ``sample`` takes a `samplers.models.factored.Factored` in place of a BQM."""
 
 
 @runtime_checkable

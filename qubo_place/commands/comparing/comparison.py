@@ -263,6 +263,13 @@ class Comparison:
             ),
             *(("Machine", line) for line in map(machine_line, self.machines)),
         ]
+        if exchanging := dict.fromkeys(record["entry"] for record in self.runs if record.get("exchanges")):
+            lines.append(
+                (
+                    "Moves",
+                    f"{', '.join(exchanging)} used exchange moves, where others have single flips alone",
+                )
+            )
         if self.resumed:
             lines.append(("Resumed", f"{self.resumed} runs were read from disk"))
         if self.interrupted:

@@ -34,7 +34,7 @@ def blank_record(problem: str, entry: str, seed: int, error: str | None = None) 
         "problem": problem, "entry": entry, "seed": seed, "error": error, "method": None,
         "cost": None, "raw_cost": None, "lower_bound": None, "solution": None,
         "seconds": None, "cores_used": None, "timings": {}, "reads": 0, "feasible_reads": {},
-        "improvements": [], "history": [], "machine": None,
+        "improvements": [], "history": [], "machine": None, "exchanges": False,
     }  # fmt: skip
 
 
@@ -88,6 +88,7 @@ class Contest:
             "cores_used": cores_used,
             "timings": timings | {"compiling": compile_seconds() - compiled},
             "reads": result.num_reads,
+            "exchanges": result.exchanges,
             "feasible_reads": {
                 name: round(sum(row.reads * share[name] for row, share in zip(history, shares, strict=True)))
                 for name in (shares[0] if shares else ())

@@ -24,7 +24,9 @@ def digest(data: object) -> str:
 def described(value: Any, within: tuple[int, ...] = ()) -> object:
     """An object is its class, its numbers, its children, and a digest of the rest, which may hold secrets."""
     if isinstance(value, Multipliers):
-        return {name: item for name, item in value.to_dict().items() if name != "presolved"}
+        data = value.to_dict()
+        later = {"presolved", *(name for name in ("integers", "continuous_step") if data[name] is None)}
+        return {name: item for name, item in data.items() if name not in later}
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float | np.floating | np.integer):

@@ -38,7 +38,8 @@ class Lineup:
                 name,
                 dict.fromkeys(known for problem in problems for known in method_names(problem)),
             )
-        kinds = (methods_of(problem).get(name) for problem in problems for name in names)
+        kinds = [methods_of(problem).get(name) for problem in problems for name in names]
+        options = set(options) - ({"exchanges", "max_bits", "continuous_step"} if None in kinds else set())
         if unknown := set(options) - {option for kind in kinds if kind for option in kind.declared()}:
             raise WrongArgument(f"Neither compare nor any of these methods takes {min(unknown)!r}.")
 
@@ -61,12 +62,13 @@ class Lineup:
             start, suffix = given, [_label(given, number)] if len(self.multipliers) > 1 else []
             if self.fixed_bqm and given is None:
                 start = tune(
-                    problem, formulation, seed=0, inequalities=self.options["inequalities"]
+                    problem, formulation, seed=0, inequalities=self.options["inequalities"], exchanges=False
                 ).multipliers
             for label, backend in self.backends.items():
                 untaken = {"num_reads", "num_sweeps"} - set(keywords_of(backend.sampler))
                 options = {name: value for name, value in self.options.items() if name not in untaken}
                 options |= {"sampler": self.samplers[label], "multipliers": start}
+                options |= {"exchanges": False} if self.fixed_bqm else {}
                 if paid := is_paid(backend.sampler):  # one object serves all runs, and counts their calls
                     options |= {"sampler": backend.sampler, "sampler_options": backend.options}
                 method, foreign = (

@@ -1,29 +1,30 @@
 """The textbook QUBO of k-median: a bit for each client and site, and one for each site."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import dimod
 import numpy as np
 
 from penalties.encoding.expansion import BYTES_A_COUPLING, MOST_COUPLINGS
+from penalties.encoding.fixing import presolved_bits
 from penalties.encoding.memory import check_memory
-from penalties.encoding.multipliers import Multipliers
+from penalties.encoding.multipliers import KEPT, Multipliers
 from penalties.encoding.penalty_model import MARGIN, DefaultWork, PenaltyModel
+from penalties.encoding.weighted import Weighted
 from penalties.modelling.model import Model
 from penalties.modelling.polynomials import Polynomials
 from penalties.search.feedback import Proposals
+from penalties.search.prices import learn_prices
 from qubo_place.core.errors import InputError
 from qubo_place.core.formulation import Formulation
-from qubo_place.problems.location.assignment_prices import (
-    LINEAR_SHARE,
-    LOAD_PRICES,
-    AssignmentPrices,
-    savings,
-    split_bits,
-)
+from qubo_place.problems.location.assignment_prices import LINEAR_SHARE, AssignmentPrices, savings, split_bits
 from qubo_place.problems.location.instance import KMedianInstance, Placement
+from samplers.constrained.program import Program
 
 MOST_PAIRS = 1_000_000
+#: Saved multipliers may have a price on each unit of a site's load under this key.
+LOAD_PRICES = "tolls"
 
 
 class AssignmentModel(Formulation[KMedianInstance]):
@@ -100,9 +101,9 @@ class AssignmentModel(Formulation[KMedianInstance]):
         each = float(MARGIN * each) or 1.0
         return {"onehot": each, "k_count": float(MARGIN * count) or each, "cover": each}
 
-    def build(
+    def weighted(
         self, multipliers: Multipliers, kept: np.ndarray | None = None, objective: Polynomials | None = None
-    ) -> dimod.BinaryQuadraticModel:
+    ) -> Weighted:
         pairs, costs = self.problem.allowed, self.pair_costs
         if LOAD_PRICES in multipliers.shaping and self.room is not None:
             load_prices = self.shaping(multipliers.shaping, LOAD_PRICES, len(self.room))
@@ -122,16 +123,17 @@ class AssignmentModel(Formulation[KMedianInstance]):
             pairs = pairs & (
                 self.pair_costs <= self.shaping(multipliers.shaping, "reach", len(pairs))[:, None]
             )
-        self._check_couplings(pairs)
+        if KEPT not in multipliers.shaping:
+            self._check_couplings(pairs)
         if not pairs.all():
             kept = np.flatnonzero(np.append(pairs, np.ones(self.size - pairs.size, bool)))
-        return super().build(multipliers, kept, objective)
+        return super().weighted(multipliers, kept, objective)
 
     def may_be_missing(self) -> np.ndarray:
         return np.arange(self.size) < self.pair_costs.size
 
-    def bits(self, sampleset: dimod.SampleSet) -> np.ndarray:
-        bits = super().bits(sampleset)
+    def bits(self, sampleset: dimod.SampleSet, of: Weighted | None = None) -> np.ndarray:
+        bits = super().bits(sampleset, of)
         if not self.problem.allowed.all():
             split_bits(bits, *self.pair_costs.shape)[0][:, ~self.problem.allowed] = 0
         return bits
@@ -140,11 +142,20 @@ class AssignmentModel(Formulation[KMedianInstance]):
         x, y = split_bits(bits, *self.pair_costs.shape)
         return self.problem.place(np.flatnonzero(y), x.argmax(axis=1))
 
+    @cached_property
+    def bounded(self) -> Program:
+        forbidden = np.append(~self.problem.allowed, np.zeros(self.size - self.pair_costs.size, bool))
+        return presolved_bits(self.terms, self.squares.kind, forbidden)
+
     def default_work(self) -> DefaultWork:
+        if self.room is not None:
+            return replace(super().default_work(), rounds=240, longest=200)
         return DefaultWork(rounds=60 if self.size < 40_000 else 40, reads=32, sweeps=500)
 
     def repair(self, bits: np.ndarray) -> np.ndarray:
         return np.flatnonzero(split_bits(bits, *self.pair_costs.shape)[1])
 
     def learn_prices(self, start: Multipliers) -> Proposals:
-        return AssignmentPrices(self.problem, self.pair_costs, self.room, self.prune).proposals(start)
+        if self.room is not None:
+            return learn_prices(self, start)
+        return AssignmentPrices(self.problem, self.pair_costs, self.prune).proposals(start)

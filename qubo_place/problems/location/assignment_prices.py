@@ -1,4 +1,4 @@
-"""The price search of the assignment form: an augmented Lagrangian, learnt from the samples alone.
+"""The price search of the assignment form without capacities: an augmented Lagrangian.
 
 Each client has a price for being served. Once prices pay for the distances, the weights need only
 settle close calls, and can stay so small that medians still move when distance begins to matter.
@@ -11,7 +11,6 @@ import numpy as np
 
 from penalties.encoding.multipliers import Multipliers
 from penalties.search.feedback import Feedback, Proposals
-from qubo_place.problems.location.capacity_prices import CapacityPrices
 from qubo_place.problems.location.counting import CountSteering
 from qubo_place.problems.location.instance import KMedianInstance
 
@@ -24,14 +23,11 @@ _COVER_OVER_ONEHOT = 1.2
 # partly through its weight. The price shows a site its worth before any client has moved there; the
 # weight keeps clients preferring the nearer of two open sites.
 LINEAR_SHARE = 0.55
-#: The key of the load prices in saved multipliers.
-LOAD_PRICES = "tolls"
 _HOT, _HOT_OVER_WORTH, _COLD_OVER_ONEHOT = 0.5, 0.05, 0.07
 # The best samples come where only a few reads are feasible.
 _WANTED_FEASIBLE = 0.06
 _SETTLING_ROUNDS = 6
 _RAISE, _EASE, _EASE_IF_STIFF, _STIFF_ABOVE_FEASIBLE, _ONEHOT_LIMITS = 1.1, 0.93, 0.6, 0.9, (1e-6, 1e3)
-_ONEHOT_HOLDS = 0.7
 _COUNT_OVER_ONEHOT, _COUNT_OVER_WORTH, _ALREADY_OPEN_MARGIN = 2, 0.15, 4
 # The prices' step size. It decays with the rounds, but never vanishes: a long search keeps exploring.
 _STEP_LIMITS, _STEP_SHRINK, _STEP_GROW, _DECAY_A_ROUND, _LEAST_DECAY = (0.02, 0.3), 0.7, 1.1, 0.15, 0.15
@@ -63,11 +59,9 @@ def split_bits(bits: np.ndarray, clients: int, sites: int) -> tuple[np.ndarray, 
 
 
 class AssignmentPrices:
-    """The state of the search. ``room`` holds the capacities, if there are any."""
+    """The state of the search."""
 
-    def __init__(
-        self, problem: KMedianInstance, pair_costs: np.ndarray, room: np.ndarray | None, prune: bool
-    ) -> None:
+    def __init__(self, problem: KMedianInstance, pair_costs: np.ndarray, prune: bool) -> None:
         self.problem, self.pair_costs, self.prune = problem, pair_costs, prune
         self.least, self.prices, self.first_scale = _first_prices(problem, pair_costs)
         self.onehot, self.cover_over_onehot, self.counting = (
@@ -75,7 +69,6 @@ class AssignmentPrices:
             _COVER_OVER_ONEHOT,
             CountSteering(),
         )
-        self.loads = None if room is None else CapacityPrices(problem.demands, room)
         self.step = min(_STEP_LIMITS[1], 3 * problem.k / problem.num_clients)
         self.accelerations, self.shortfall = np.ones(problem.num_clients), np.zeros(problem.num_clients)
 
@@ -85,7 +78,7 @@ class AssignmentPrices:
         for number in count():
             margins = (self.prices - self.least).clip(0)
             scale = max(margins.mean(), self.first_scale / 10)
-            saved, worth, shaping = self._savings()
+            (saved, worth), shaping = self._savings(), {}
             given = start if number == 0 else Multipliers()
             weights, site_scale = self._weights(scale, worth, given), max(worth, scale)
             if self.prune:  # beyond this reach a pair is worse than going unserved, even at an open site
@@ -102,26 +95,18 @@ class AssignmentPrices:
                 shaping=shaping,
                 beta_range=(1 / hot, 1 / (_COLD_OVER_ONEHOT * weights["onehot"])),
             )
-            assigned, opened = split_bits(feedback.bits, *self.pair_costs.shape)
-            if self.loads is not None:
-                self.loads.update(assigned, feedback.judged.feasible.mean() < _WANTED_FEASIBLE)
+            opened = split_bits(feedback.bits, *self.pair_costs.shape)[1]
             self.counting.update(opened.sum(axis=1) - self.problem.k, min(weights["k_count"] / site_scale, 1))
-            self._step_prices(self._subgradient(saved, assigned, opened), scale, margins, number)
+            self._step_prices(self._subgradient(saved, opened), scale, margins, number)
             self._steer_weights(feedback, number)
 
-    def _savings(self) -> tuple[np.ndarray, float, dict[str, np.ndarray]]:
-        """Return what each pair saves, what a site is worth, and any prices on the loads."""
-        saved, shaping, refunds = savings(self.pair_costs, self.prices), {}, np.zeros(1)
-        if self.loads is not None:
-            shaping[LOAD_PRICES] = load_prices = self.loads.at(saved)
-            saved, refunds = (
-                (saved - np.outer(self.loads.demands, load_prices)).clip(0),
-                load_prices * self.loads.room,
-            )
+    def _savings(self) -> tuple[np.ndarray, float]:
+        """Return what each pair saves, and what a site is worth."""
+        saved = savings(self.pair_costs, self.prices)
         # A site is priced between the k-th and the next largest sum of savings.
-        worths = np.sort(np.delete(saved.sum(axis=0) + refunds, self.problem.open_sites))[::-1]
+        worths = np.sort(np.delete(saved.sum(axis=0), self.problem.open_sites))[::-1]
         free = self.problem.k - len(self.problem.open_sites)
-        return saved, worths[max(0, free - 1) : free + 1].mean() if len(worths) else 0.0, shaping
+        return saved, worths[max(0, free - 1) : free + 1].mean() if len(worths) else 0.0
 
     def _weights(self, scale: float, worth: float, given: Multipliers) -> dict[str, float]:
         """Return each family's weight, and go on from those that are given."""
@@ -142,16 +127,11 @@ class AssignmentPrices:
             weights["already_open"] = _ALREADY_OPEN_MARGIN * (
                 (1 + abs(counting.price_shift)) * site_scale + weights["k_count"]
             )
-        if self.loads is not None:
-            weights["capacity"] = self.loads.weight(weights["onehot"])
         return {name: float(weight) for name, weight in weights.items()}
 
-    def _subgradient(self, saved: np.ndarray, assigned: np.ndarray, opened: np.ndarray) -> np.ndarray:
+    def _subgradient(self, saved: np.ndarray, opened: np.ndarray) -> np.ndarray:
         """A price is right when exactly one open site lies within it. Return how many are lacking."""
-        if self.loads is None:
-            return (1 - (saved > 0) @ opened.mean(axis=0)).clip(-1, 1)
-        # A tie at a full site is settled by who gets in.
-        return (1 - np.einsum("rcs,rs->c", assigned, opened, dtype=float) / len(opened)).clip(-1, 1)
+        return (1 - (saved > 0) @ opened.mean(axis=0)).clip(-1, 1)
 
     def _step_prices(self, shortfall: np.ndarray, scale: float, margins: np.ndarray, number: int) -> None:
         # A client that stays unserved may lie in a far cluster, and its price has a long way to go.
@@ -168,9 +148,7 @@ class AssignmentPrices:
         self.cover_over_onehot = np.sqrt(self.cover_over_onehot * _COVER_OVER_ONEHOT)
         feasible = feedback.judged.feasible.mean()
         too_few = feasible < _WANTED_FEASIBLE
-        # Overloads are for the load prices to mend, and stiffer clients would not help.
-        overloaded = self.loads is not None and too_few and feedback.holds("onehot") > _ONEHOT_HOLDS
         if feasible > _STIFF_ABOVE_FEASIBLE and self.onehot > _FIRST_ONEHOT:
             self.onehot *= _EASE_IF_STIFF
-        elif number >= _SETTLING_ROUNDS and not overloaded:
+        elif number >= _SETTLING_ROUNDS:
             self.onehot = float(np.clip(self.onehot * (_RAISE if too_few else _EASE), *_ONEHOT_LIMITS))

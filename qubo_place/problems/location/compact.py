@@ -2,12 +2,12 @@
 
 from itertools import cycle
 
-import dimod
 import numpy as np
 
 from penalties.encoding.memory import check_memory
 from penalties.encoding.multipliers import Multipliers
 from penalties.encoding.penalty_model import MARGIN, DefaultWork, Evaluation
+from penalties.encoding.weighted import Weighted
 from penalties.modelling.model import Model
 from penalties.modelling.polynomials import NONE, Polynomials
 from penalties.search.feedback import Proposals
@@ -98,10 +98,10 @@ class CompactModel(Formulation[KMedianInstance]):
         gain, overlap = -objective.coefficient.min(initial=0), objective.coefficient.max(initial=0)
         return {"k_count": float(MARGIN * max(gain, (self.problem.k - 1) * overlap)) or 1.0}
 
-    def build(
+    def weighted(
         self, multipliers: Multipliers, kept: np.ndarray | None = None, objective: Polynomials | None = None
-    ) -> dimod.BinaryQuadraticModel:
-        return super().build(multipliers, kept, self.objective(self.radii(multipliers)))
+    ) -> Weighted:
+        return super().weighted(multipliers, kept, self.objective(self.radii(multipliers)))
 
     def evaluate(self, bits: np.ndarray) -> Evaluation:
         problem, counts = self.problem, bits.sum(axis=1, dtype=int)

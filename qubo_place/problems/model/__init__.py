@@ -6,8 +6,10 @@ from qubo_place.methods import AnnealOptions
 
 class ModelOptions(ProblemOptions):
     maximize: bool = option(False, "Maximise a model's objective.")
-    integers: str = option(
-        "binary", "How a model's integers are spelt in bits.", choices=("binary", "one-hot", "domain-wall")
+    integers: str | None = option(
+        None,
+        "How a model's integers are spelt in bits.",
+        choices=("binary", "steps", "one-hot", "domain-wall"),
     )
 
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from penalties.presolve.reductions import Infeasible, presolve
+from penalties.presolve.relaxation import relax
 from qubo_place.core.errors import as_input_errors
 from qubo_place.problems.model import RowSearchOptions
 from qubo_place.problems.model.packing import is_packing, packing_bqm
-from qubo_place.problems.model.relaxation import relax
 from qubo_place.problems.model.settings import CORE_SIZES, HEATS, RATES, WHOLE, Settings
 from samplers.annealers.metropolis import MetropolisSampler
 from samplers.constrained.layout import Structure, lay_out

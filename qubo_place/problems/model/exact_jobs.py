@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from penalties.presolve.relaxation import Relaxation
 from qubo_place.problems.model.highs import Verdict, solve_with_highs
 from qubo_place.problems.model.jobs import Job, Jobs, Sequel
 from qubo_place.problems.model.linear_form import has_linear_form
 from qubo_place.problems.model.neighbourhoods import Neighbourhoods
-from qubo_place.problems.model.relaxation import Relaxation
 from qubo_place.problems.model.solutions import SharedSolutions
 from samplers.constrained.program import Program
 from samplers.support.clock import clock

@@ -102,7 +102,7 @@ class ModelInstance(Problem[Values]):
         return self.solution(min(reads, key=self.program.judge))
 
     def defining_data(self) -> Iterable[object]:
-        model = self.model.unmerged() if self.model.unmerged else self.model
+        model = self.model.by_label() if self.model.by_label else self.model
         yield model.maximizing, model.labels
         yield from astuple(model.objective.rows)
         for block in model.variables.values():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from qubo_place.problems.model.relaxation import Relaxation
+from penalties.presolve.relaxation import Relaxation
 from samplers.constrained.program import Program
 
 KINDS = ("cheap", "released", "nearby", "crossed")

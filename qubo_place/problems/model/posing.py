@@ -38,7 +38,7 @@ def dimod_seconds(source: object) -> float:
     return 0.0
 
 
-def as_problem(source: object, maximize: bool = False, integers: str = "binary") -> Problem:
+def as_problem(source: object, maximize: bool = False, integers: str | None = None) -> Problem:
     """Accept a problem, an array model, or a dimod CQM or BQM."""
     if type(source) is ModelProblem or isinstance(source, ModelProblem.reads):
         model = source.model if isinstance(source, ModelProblem) else source
@@ -58,7 +58,7 @@ def formulate(
     method: str | None = None,
     *,
     maximize: bool = False,
-    integers: str = "binary",
+    integers: str | None = None,
     **options: object,
 ) -> PenaltyModel:
     """Write a problem, an array model, or a dimod CQM or BQM as a penalty model.

@@ -26,29 +26,56 @@ from qubo_place.problems.model.restating import restate
 
 # Up to this many bits and terms, ``auto`` samples the QUBO first.
 _SMALL_BITS, _SMALL_TERMS = 256, 50_000
+# Encoding a row's term takes as long as multiplying out so many pairs.
+_PAIRS_A_TERM = 2
+
+
+def _compares_numbers(model: Model) -> bool:
+    """Say whether some row takes one number from another, as in ``start + 3 <= other``.
+
+    Only flips of many binary digits at once would move both, so such numbers are spelt in steps.
+    """
+    numbers = np.concatenate(
+        [[False], *(own.high - own.low > 2 * own.step for own in model.variables.values())]
+    )[1:]
+    for family in model.families.values() if numbers.any() else ():
+        rows = family.constraint.expression.rows
+        added, taken = (
+            rows.sum_by_row(numbers[rows.first] & (sign * rows.coefficient > 0)) for sign in (1, -1)
+        )
+        if (added * taken).any():
+            return True
+    return False
 
 
 class _ModelFormulation(Formulation[ModelInstance]):
-    def __init__(self, problem: ModelInstance, inequalities: str = "slack") -> None:
-        super().__init__(problem.model, inequalities, presolve=True)
+    def __init__(
+        self, problem: ModelInstance, inequalities: str = "slack", continuous_step: float | None = None
+    ) -> None:
+        super().__init__(problem.model, inequalities, presolve=True, continuous_step=continuous_step)
 
     @classmethod
     def for_search(
         cls, problem: ModelInstance, learns_prices: bool, inequalities: str | None
     ) -> PenaltyModel:
-        return cls(problem, inequalities or ("mixed" if learns_prices else "slack"))
+        if learns_prices and _compares_numbers(problem.model):
+            return PenaltyModel(problem.model, inequalities or "prices", presolve=True, integers="steps")
+        return cls(problem, inequalities or ("prices" if learns_prices else "slack"))
 
     @staticmethod
     def least_seconds(problem: ModelInstance) -> float:
-        model, pairs = problem.model, 0.0
+        model = problem.model
         products = int(model.objective.rows.quadratic.sum())
-        for family in model.families.values():
-            rows = family.constraint.expression.rows
-            pairs += float((np.bincount(rows.row) ** 2).sum()) / 2
-        pairs = min(pairs, model.size**2 / 2)
-        return (
-            0.0 if pairs > MOST_COUPLINGS else qubo_seconds(model.size, products, pairs, len(model.families))
+        terms = problem.count_terms() - products
+        return qubo_seconds(model.size, products, _PAIRS_A_TERM * terms, len(model.families))
+
+    @staticmethod
+    def expanding_seconds(problem: ModelInstance) -> float:
+        sides = (family.constraint.expression.rows for family in problem.model.families.values())
+        pairs = (
+            min(sum(float((np.bincount(rows.row) ** 2).sum()) for rows in sides), problem.model.size**2) / 2
         )
+        return 0.0 if pairs > MOST_COUPLINGS else qubo_seconds(0, 0, pairs)
 
 
 class ModelProblem(ModelInstance):

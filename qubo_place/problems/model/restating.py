@@ -1,51 +1,27 @@
 """A listed model as a `Model`, in an order that does not depend on the list's."""
 
-from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from penalties.modelling import notation
-from penalties.modelling.expressions import Constraint, Expression
+from penalties.modelling.expressions import Expression
 from penalties.modelling.model import LARGEST_INTEGER, Model
 from penalties.modelling.polynomials import NONE, Polynomials
 from qubo_place.core.errors import InputError
 from qubo_place.core.limits import gc_paused
 from qubo_place.core.listing import BINARY, INTEGER, REAL, SPIN
-from qubo_place.problems.model.families import Group, merged_stems, stem_of
+from qubo_place.problems.model.families import ListedRows, add_families
 from qubo_place.problems.model.listed import ListedArrays
 from samplers.models.graph import canonical_order
 
-_SHAPES = (
-    "quadratic",
-    "one_hot",
-    "count",
-    "equality",
-    "implication",
-    "at_most_one",
-    "at_least_one",
-    "at_most",
-    "at_least",
-)
-
-
-class _Rows(NamedTuple):
-    """Rows whose terms are merged and sorted. ``origins`` are their places in the list."""
-
-    terms: Polynomials
-    low: np.ndarray
-    high: np.ndarray
-    origins: np.ndarray
-
 
 @gc_paused()
-def restate(listed: ListedArrays, integers: str = "binary", by_stem_alone: bool = False) -> Model:
-    """Rows form families by label and shape. ``by_stem_alone`` keeps labels that differ in a word apart."""
+def restate(listed: ListedArrays, integers: str | None = None, by_label: bool = False) -> Model:
+    """Rows form families by their roles, or ``by_label`` by their labels' stems and their shapes."""
     _refuse_endless_biases(listed)
     model, constants = Model(), _constants(listed)
     order = _canonical_places(listed.labels)
@@ -61,7 +37,9 @@ def restate(listed: ListedArrays, integers: str = "binary", by_stem_alone: bool 
 
     terms, count = _numbered(listed.terms, place, constants, len(kinds[0])), len(listed.row_labels)
     sums, shifts = terms.take(np.arange(count)), terms.constant[:count]
-    rows = _Rows(sums.shifted(-shifts), listed.row_low - shifts, listed.row_high - shifts, np.arange(count))
+    rows = ListedRows(
+        sums.shifted(-shifts), listed.row_low - shifts, listed.row_high - shifts, np.arange(count)
+    )
     hard = np.array([not penalty for penalty in listed.penalties], bool)
     hard[list(listed.conditions)] = False
     low, high = _bounds(listed, order, rows, hard)
@@ -71,16 +49,8 @@ def restate(listed: ListedArrays, integers: str = "binary", by_stem_alone: bool 
 
     if listed.conditions:
         rows = _with_big_m(rows, listed, place, low, high)
-    groups: dict[Group, list[int]] = defaultdict(list)
-    stems = list(map(stem_of, listed.row_labels))
-    for at, (origin, shape) in enumerate(zip(rows.origins.tolist(), _shapes(rows).tolist(), strict=True)):
-        groups[stems[origin], _SHAPES[shape], listed.penalties[origin]].append(at)
-    if not by_stem_alone and (merged := merged_stems({key: len(own) for key, own in groups.items()})):
-        model.unmerged = partial(restate, listed, integers, by_stem_alone=True)
-        for key, stem in merged.items():
-            own = groups.pop(key)
-            groups[stem, *key[1:]] += own
-    _add_families(model, groups, rows, listed)
+    if add_families(model, rows, listed, len(kinds[0]) + len(kinds[1]), by_label):
+        model.by_label = partial(restate, listed, integers, by_label=True)
     return model
 
 
@@ -152,7 +122,7 @@ def _numbered(terms: Polynomials, place: np.ndarray, constants: np.ndarray, bina
 
 
 def _bounds(
-    listed: ListedArrays, order: np.ndarray, rows: _Rows, hard: np.ndarray
+    listed: ListedArrays, order: np.ndarray, rows: ListedRows, hard: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the variables' bounds. An integer's open one is derived from the linear rows if it can be."""
     whole, bounds = listed.kinds[order] != REAL, np.array([listed.low[order], listed.high[order]])
@@ -210,13 +180,15 @@ def _close_bounds(
         )
 
 
-def _add_variables(model: Model, counts: list[int], low: np.ndarray, high: np.ndarray, integers: str) -> None:
+def _add_variables(
+    model: Model, counts: list[int], low: np.ndarray, high: np.ndarray, integers: str | None
+) -> None:
     (bits, _, whole, real), (bits_high, _, whole_high, real_high) = (
         np.split(side, np.cumsum(counts[:3])) for side in (low, high)
     )
     model.integer("binary", counts[0], low=bits, high=bits_high)  # bounds may fix one
     model.integer("spin", counts[1], low=-1, high=1, step=2)
-    model.integer("integer", counts[2], high=0, encoding=integers if counts[2] else "binary")
+    model.integer("integer", counts[2], high=0, encoding=integers if counts[2] else None)
     model.variables["integer"] = replace(
         model.variables["integer"], low=whole, high=whole_high
     )  # these may be open
@@ -225,13 +197,13 @@ def _add_variables(model: Model, counts: list[int], low: np.ndarray, high: np.nd
 
 
 def _with_big_m(
-    rows: _Rows, listed: ListedArrays, place: np.ndarray, low: np.ndarray, high: np.ndarray
-) -> _Rows:
+    rows: ListedRows, listed: ListedArrays, place: np.ndarray, low: np.ndarray, high: np.ndarray
+) -> ListedRows:
     """Restate the rows that must hold only where a bit has some value, with the least M that serves."""
     at, (bits, values) = np.array(list(listed.conditions)), np.array(list(listed.conditions.values())).T
     plain, terms = np.delete(rows.origins, at), rows.terms.take(at)
     ends = terms.coefficient * low[terms.first], terms.coefficient * high[terms.first]
-    parts = [_Rows(rows.terms.take(plain), rows.low[plain], rows.high[plain], plain)]
+    parts = [ListedRows(rows.terms.take(plain), rows.low[plain], rows.high[plain], plain)]
     for sign, bound, extreme in ((1, rows.high[at], np.maximum), (-1, rows.low[at], np.minimum)):
         worst = terms.sum_by_row(extreme(*ends))
         own = np.flatnonzero(sign * worst > sign * bound)
@@ -242,70 +214,6 @@ def _with_big_m(
         switches = Polynomials.linear(np.zeros(len(own)), np.arange(len(own)), place[bits[own]], factors)
         limits, endless = np.where(values, worst, bound)[own], np.full(len(own), -sign * np.inf)
         least, most = (endless, limits)[::sign]
-        parts.append(_Rows((terms.take(own) + switches).over_bits(), least, most, at[own]))
+        parts.append(ListedRows((terms.take(own) + switches).over_bits(), least, most, at[own]))
     sums, *columns = zip(*parts, strict=True)
-    return _Rows(Polynomials.stack(sums), *map(np.concatenate, columns))
-
-
-def _shapes(rows: _Rows) -> np.ndarray:
-    """Return each row's place in `_SHAPES`."""
-    terms, low, high = rows[:3]
-    lengths, ones, minus_ones = map(
-        terms.sum_by_row, (terms.coefficient != 0, terms.coefficient == 1, terms.coefficient == -1)
-    )
-    plain_sum, equal = (ones == lengths) & (lengths > 0), low == high
-    implication = (lengths == 2) & (ones == 1) & (minus_ones == 1) & ((low == 0) | (high == 0))
-    tests = [
-        terms.sum_by_row(terms.quadratic) > 0,
-        equal & plain_sum & (low == 1),
-        equal & plain_sum,
-        equal,
-        implication,
-    ]
-    tests += [plain_sum & (high == 1), plain_sum & (low == 1), low == -np.inf]
-    return np.select(tests, range(len(tests)), len(tests))
-
-
-def _sort_keys(rows: _Rows, weights: np.ndarray) -> list[bytes]:
-    """Return for each row bytes that compare as its terms do, and then its bounds and its weight."""
-
-    def ordered(values: np.ndarray) -> np.ndarray:
-        bits = (values + 0.0).view(np.uint64)
-        return np.where(values < 0, ~bits, bits | np.uint64(2**63))
-
-    terms, ends = rows.terms, np.cumsum(np.bincount(rows.terms.row, minlength=len(weights)) + 2)
-    words, places = (
-        np.zeros((len(terms.row) + 2 * len(ends), 2), ">u8"),
-        np.arange(len(terms.row)) + 2 * terms.row,
-    )
-    words[places, 0], words[places, 1] = (
-        ((terms.first + 1) << 32) + terms.second + 1,
-        ordered(terms.coefficient),
-    )
-    words[ends - 2, 1], words[ends - 1, 0], words[ends - 1, 1] = map(ordered, (rows.low, rows.high, weights))
-    text = words.tobytes()
-    return [text[start:end] for start, end in pairwise([0, *(16 * ends).tolist()])]
-
-
-def _add_families(model: Model, groups: dict[Group, list[int]], rows: _Rows, listed: ListedArrays) -> None:
-    stems, weights = Counter(stem for stem, *_ in groups), listed.weights[rows.origins]
-    keys, written = (
-        _sort_keys(rows, weights),
-        notation.related(r"\le", *map(notation.symbol, ("low", "g", "high"))),
-    )
-    for group in sorted(groups, key=str):
-        stem, shape, penalty = group
-        name = (
-            stem
-            if stem and stems[stem] == 1
-            else "_".join(filter(None, [stem, shape, penalty and f"soft_{penalty}"]))
-        )
-        while name in model.families:
-            name += "_"
-        own = np.array(sorted(groups[group], key=keys.__getitem__))
-        sums = Expression(model, (len(own),), rows.terms.take(own), notation.symbol("g"))
-        labels = tuple(map(listed.row_labels.__getitem__, rows.origins[own].tolist()))
-        constraint = Constraint(sums, rows.low[own], rows.high[own], written, labels)
-        model.add_family(
-            name, constraint, soft=weights[own] if penalty else None, penalty=penalty or "linear"
-        )
+    return ListedRows(Polynomials.stack(sums), *map(np.concatenate, columns))

@@ -3,6 +3,7 @@ import pytest
 
 import qubo_place as qp
 from penalties.search.calls import SamplerCaller
+from penalties.search.feedback import Proposal
 
 ONES = dimod.BQM({"a": -1, "b": -2}, {}, 0, "BINARY")
 
@@ -17,5 +18,7 @@ def test_a_sampler_without_a_time_limit_is_paced_by_its_reads():
             return super().sample(bqm, num_reads=num_reads)
 
     model = qp.formulate(ONES)
-    drawn = SamplerCaller(Slow(), {"num_reads": 1000}, {}, lambda: now)(model, model.complete(None), 0, 5.0)
+    drawn = SamplerCaller(Slow(), {"num_reads": 1000}, {}, lambda: now)(
+        model, Proposal(model.complete(None)), 0, 5.0
+    )
     assert (len(drawn.sampleset), now) == (50, pytest.approx(5))

@@ -323,3 +323,17 @@ def test_chains_and_exports_number_the_variables_alike(tmp_path):
     exported = coo.loads((tmp_path / "a.coo").read_text(), dimod.BINARY)
     assert verify_embedding(chains, exported.quadratic, dwave.graphs.pegasus_graph(3))
     assert list(map(dimod.variables.serialize_variable, chains.variables)) == about["variables"]
+
+
+def test_a_model_is_tuned_classically_and_cut_down_to_fit():
+    rng, model = np.random.default_rng(0), qp.Model()
+    sizes, x = rng.integers(5, 50, 90), model.binary("x", 90)
+    values = sizes + rng.integers(0, 30, 90)
+    model.maximize(values @ x)
+    model.constrain(room=sizes @ x <= 1000)
+    sampler = qp.QpuSampler(mock := Strict("pegasus", 3), embedding_time_limit=0.01)
+    result = qp.solve(model, sampler=sampler, seed=0)
+    assert (len(mock.sent), len(result.history), result.num_reads) == (10, 10, 10 * 80)
+    assert result.qubo_size.sampled_bits <= 24
+    assert result.sampled_cost > 0.99 * qp.solve(model, "milp").cost
+    assert "Tuned first" in str(result)
