@@ -1,5 +1,7 @@
 """The tuned QUBO on structured and on large models, and through the rehearsal of a chip."""
 
+import itertools
+
 import numpy as np
 
 import qubo_place as qp
@@ -55,11 +57,12 @@ def large_rows():
         yield name, f"{bits:,}", f"{own:.2f}%", f"{megabytes:.0f}"
 
 
-def small_cases():
-    """Yield twenty models of 20 to 60 bits, five of each family."""
-    for number in range(20):
-        name, size = list(constrained.FAMILIES)[number % 4], 20 + 10 * (number // 4)
-        yield name, constrained.FAMILIES[name](size, np.random.default_rng(7000 + number))
+def small_cases(seed=2028):
+    """Yield twenty feasible models of 20 to 60 bits, five of each family."""
+    rng = np.random.default_rng(seed)
+    for size, (name, generate) in itertools.product(range(20, 61, 10), constrained.FAMILIES.items()):
+        drawn = (generate(size, rng) for _ in itertools.count())
+        yield name, next(case for case in drawn if constrained.optimum(*case) is not None)
 
 
 def rehearsal_rows():

@@ -13,7 +13,7 @@ from penalties.encoding.compilation import compile_model
 from penalties.encoding.fixing import presolved_bits
 from penalties.encoding.multipliers import KEPT, OFFSETS, ONES, Multipliers
 from penalties.encoding.offsets import find_offsets, with_offsets
-from penalties.encoding.rows import EQUAL, OPEN, Squares
+from penalties.encoding.rows import EQUAL, Squares
 from penalties.encoding.spelling import Choices
 from penalties.encoding.terms import Terms
 from penalties.encoding.weight_rules import RULES, FlipBounds
@@ -238,7 +238,7 @@ class PenaltyModel:
         return model.weighted(complete).to_whole_bqm(_HOLD / min(complete.beta_range or [math.inf]))
 
     def cover(self, shaping: dict[str, np.ndarray] | None = None) -> dimod.BinaryQuadraticModel:
-        """Return a BQM with every variable and coupling that multipliers can give, of any shaping or of this."""
+        """Return a BQM with every variable and coupling of any multipliers, or of any with this shaping."""
         # Unrelated weights keep terms from cancelling.
         weights = np.random.default_rng(0).uniform(1, 2, len(self.families)).tolist()
         shaping = find_offsets(self.terms) if shaping is None else shaping
@@ -248,7 +248,7 @@ class PenaltyModel:
     def weighted(
         self, multipliers: Multipliers, kept: np.ndarray | None = None, objective: Polynomials | None = None
     ) -> Weighted:
-        """Apply complete multipliers. A formulation may drop bits, which are then 0, or swap the objective."""
+        """Apply complete multipliers. A formulation may drop bits, which are then 0, or swap the cost."""
         weights, prices = np.empty(len(self.squares)), np.zeros(len(self.squares))
         for name, place in self.places.items():
             weights[place] = multipliers.weights[name] + multipliers.extra_weights.get(name, 0.0)
@@ -295,12 +295,13 @@ class PenaltyModel:
         """Return the default work, which follows from the model's size alone."""
         if not len(self.squares):
             return DefaultWork(rounds=1, reads=64, sweeps=2000)
-        terms = self.size + len(self.compiled.objective.row) // 16 + len(self.squares.rows.row) // 4
-        if not len(self.compiled.objective.row) and not (self.squares.kind == OPEN).any():
-            return DefaultWork(
-                rounds=25, reads=32, sweeps=100, longest=min(200 * self.size, 3e7 / terms) + 400
-            )
-        return DefaultWork(rounds=int(np.clip(240_000 // terms, 120, 350)), reads=32, sweeps=100, longest=400)
+        rounds = int(np.clip(160_000 // self.effort, 80, 350))
+        return DefaultWork(rounds, reads=64, sweeps=300)
+
+    @property
+    def effort(self) -> int:
+        """A measure of one sweep's work."""
+        return self.size + len(self.compiled.objective.row) // 16 + len(self.squares.rows.row) // 4
 
     def bit_names(self, labels: Sequence[Hashable]) -> list[str]:
         """Say what each of a BQM's variables stands for."""

@@ -11,7 +11,8 @@ import numpy as np
 
 from penalties.encoding.multipliers import Multipliers
 from penalties.encoding.offsets import find_offsets
-from penalties.encoding.penalty_model import PenaltyModel
+from penalties.encoding.penalty_model import DefaultWork, PenaltyModel
+from penalties.encoding.rows import OPEN
 from penalties.search.cycles import Cycle
 from penalties.search.feedback import Feedback, Proposal, Proposals, grown_sweeps
 from penalties.search.focus import Focus, densities
@@ -53,6 +54,18 @@ class _Restart:
 
     WEIGHT_POWERS, BREADTH_POWERS, FIRST_BREADTH, LEAST_BREADTH = (-1, 0.7), (-0.7, 1), 3, 1.5
     BREADTH_IF_INFEASIBLE, CEILING_IF_INFEASIBLE = 1.6, 4
+
+
+# Below this effort, a round's time goes into learning and not into sampling.
+_TINY = 100
+
+
+def price_work(model: PenaltyModel) -> DefaultWork:
+    """Return the work without a time limit. Rounds are short, unless there is nothing to learn."""
+    if not len(model.compiled.objective.row) and not (model.squares.kind == OPEN).any():
+        return DefaultWork(25, reads=32, sweeps=100, longest=min(200 * model.size, 3e7 / model.effort) + 400)
+    rounds, reads = int(np.clip(240_000 // model.effort, 120, 300)), 64 if model.effort < _TINY else 32
+    return DefaultWork(rounds, reads, sweeps=100, longest=400)
 
 
 def learn_prices(model: PenaltyModel, start: Multipliers) -> Proposals:
@@ -117,7 +130,7 @@ class _PriceSearch:
             self.rows, own, self.shaping, hot, min(warm, cold * (hot / cold) ** self.warmth)
         )
         growth = _Anneals.GROWTH_IF_PLAIN if self.plain else _Anneals.GROWTH
-        sweeps = grown_sweeps(_Anneals.FIRST_SWEEPS, growth, self.rounds)
+        sweeps = grown_sweeps(_Anneals.FIRST_SWEEPS * (4 if self.model.effort < _TINY else 1), growth, self.rounds)
         share = _Anneals.TIME_SHARE_IF_PLAIN if self.plain else _Anneals.TIME_SHARE
         return Proposal(multipliers, sweeps, share, self.cycle.carried, 1 / warm)
 

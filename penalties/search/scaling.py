@@ -101,7 +101,7 @@ class ScaledRows:
 
     @staticmethod
     def over_one_hot(terms: Terms, values: np.ndarray, mean_bits: np.ndarray) -> np.ndarray:
-        """Return each one-hot row's mean of one number a bit, by how often that is set; and 0 for other rows."""
+        """Return each one-hot row's mean of one number a bit, by how often that is set. Others get 0."""
         presence = mean_bits + _SELDOM
         return terms.one_hot * (terms.squared @ (presence * values)) / (terms.squared @ presence).clip(1e-300)
 

@@ -99,6 +99,11 @@ def prices(model: PenaltyModel, start: Multipliers) -> Proposals:
     return model.learn_prices(start) if isinstance(model, LearnsOwnPrices) else learn_prices(model, start)
 
 
+def is_general(model: PenaltyModel, strategy: Strategy) -> bool:
+    """Say whether this is the price search for any model, and no formulation's own."""
+    return strategy is prices and not isinstance(model, LearnsOwnPrices)
+
+
 def other_encodings(model: PenaltyModel) -> Iterator[PenaltyModel]:
     """Yield what a price search turns to, in order, where a model's first encoding draws nothing feasible."""
     choices, respelt = model.choices, "binary" if model.choices.integers == "steps" else "steps"

@@ -8,10 +8,11 @@ import dimod
 from penalties.encoding.multipliers import KEPT, Multipliers
 from penalties.encoding.penalty_model import PenaltyModel
 from penalties.search.calls import SamplerCaller
-from penalties.search.feedback import LearnsOwnPrices, Strategy
+from penalties.search.feedback import Strategy
 from penalties.search.focus import RELAXING
 from penalties.search.pretuning import pretune
-from penalties.search.strategies import prices
+from penalties.search.prices import price_work
+from penalties.search.strategies import is_general
 from qubo_place.core.run import Run
 from samplers.annealers.metropolis import MetropolisSampler
 from samplers.support.clock import clock
@@ -28,7 +29,8 @@ def _tuned(
     """A chip has single flips alone, and starts each read afresh. Tuned multipliers are taken as they are."""
     if start.beta_range and len(start) == len(model.places):
         return [start], 0
-    work, budget = model.default_work(), run.budget.share(_OF_TIME)
+    work = price_work(model) if is_general(model, strategy) else model.default_work()
+    budget = run.budget.share(_OF_TIME)
     model.relax_until = run.budget.share(RELAXING).deadline
     defaults = {"num_reads": work.reads, "num_sweeps": work.sweeps, "num_threads": run.num_threads}
     caller = SamplerCaller(
@@ -52,7 +54,7 @@ def tune_for_chip(
     """Return multipliers whose QUBOs are embedded, and the classical rounds that found them."""
     if not isinstance(sampler, Embeds):
         return _tuned(model, strategy, start, run)
-    if strategy is not prices or isinstance(model, LearnsOwnPrices):
+    if not is_general(model, strategy):
         sampler.prepare(model.size, model.cover)  # first, since it may refuse
         return _tuned(model, strategy, start, run)
     tuned, rounds = _tuned(model, strategy, start, run)

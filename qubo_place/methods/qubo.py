@@ -9,11 +9,12 @@ from penalties.encoding.multipliers import Multipliers
 from penalties.encoding.penalty_model import PenaltyModel, Weights
 from penalties.search.calls import SamplerCaller
 from penalties.search.chains import tuning_chain_strength
-from penalties.search.feedback import LearnsOwnPrices, NeedsNoFeedback, Strategy
+from penalties.search.feedback import NeedsNoFeedback, Strategy
 from penalties.search.focus import RELAXING
-from penalties.search.pretuning import in_turn
+from penalties.search.pretuning import best_on_chip
+from penalties.search.prices import price_work
 from penalties.search.rounds import Findings, round_seeds, search_rounds
-from penalties.search.strategies import STRATEGIES, fixed, other_encodings, plain_weights, prices
+from penalties.search.strategies import STRATEGIES, fixed, is_general, other_encodings, plain_weights, prices
 from qubo_place.core.budget import Budget
 from qubo_place.core.checks import between, one_of, optional_count, whole_number
 from qubo_place.core.errors import InputError, as_input_errors
@@ -91,11 +92,11 @@ class _Search:
         self.adapts = self.searching and not isinstance(self.strategy, NeedsNoFeedback)
         self.pretunes = model.on_hardware and self.strategy in (prices, plain_weights)
         #: Whether the general price search runs, which alone leaves bits out and changes encodings.
-        self.formulates = self.strategy is prices and not isinstance(model, LearnsOwnPrices)
+        self.formulates = is_general(model, self.strategy)
         if options.max_bits is not None and not self.formulates:
             raise InputError("max_bits applies only to the price search on a model with constraints.")
         model.most_bits = optional_count("max_bits", options.max_bits) or math.inf
-        self.work = model.default_work()
+        self.work = price_work(model) if self.formulates else model.default_work()
         self._workers: Workers | None = None
         self.caller.defaults, self.budget = self._defaults(), self._budget()
         self.sampled = run.incumbent.sampled = Sampled(backend.name, model, self.findings)
@@ -180,7 +181,7 @@ class _Search:
         """Return the next of the ``others`` if nothing is feasible within this share of the budget."""
         run, budget = self.run, self.budget
         self.model.relax_until = budget.share(RELAXING).deadline
-        proposals = in_turn(self._tuned) if self.pretunes else self.strategy(self.model, self.start)
+        proposals = best_on_chip(self._tuned) if self.pretunes else self.strategy(self.model, self.start)
         if self.adapts and self.model.on_hardware and "chain_strength" not in self.caller.overrides:
             proposals = tuning_chain_strength(proposals, self.start.chain_strength)
         for latest, next_seconds in search_rounds(

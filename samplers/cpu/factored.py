@@ -52,7 +52,7 @@ class FactoredBatch(CpuBatch):
             groups,
             trades=math.ceil(min(len(groups.members), self.size) / _BITS_A_TRADE),
             swaps=math.ceil(classed / _BITS_A_SWAP / (1 if groups.balanced else _UNBALANCED)),
-            least_pairs=_least_pairs(model) if classed and not dense else -np.inf,
+            least_pairs=_least_pairs(model) / packed.unit if classed and not dense else -np.inf,
             holders=aligned_zeros((blocks, max(groups.one_hot, 1), _LANES), np.int32),
             limits=aligned_zeros((blocks, _LANES), np.float32),
             shifts=np.zeros((blocks, len(model.weights) + 8)),  # padded, since threads write to them
@@ -60,21 +60,21 @@ class FactoredBatch(CpuBatch):
 
     def new_layout(self, blocks: int) -> Any:
         model, pairs = self.packed.factored, new_layout(self.variant.layout, self.packed, blocks, _LANES)
-        graph, rows = model.graph, model.rows
+        graph, rows, weights = model.graph, model.rows, model.weights / self.packed.unit
         sums = aligned_zeros((blocks, len(model.weights), _LANES), np.float64)
         sums[:] = model.constants[:, None]
         return Summed(
             bits=pairs.bits,
-            couplings=graph.couplings,
+            couplings=self.packed.couplings,
             starts=graph.starts,
             neighbours=graph.neighbours,
             pairs=pairs,
             columns=rows.indptr.astype(np.int64),
             rows=rows.indices.astype(np.uint32),
             coefficients=rows.data,
-            slopes=2 * model.weights[rows.indices] * rows.data,
-            own_squares=model.own_squares,
-            weights=model.weights,
+            slopes=2 * weights[rows.indices] * rows.data,
+            own_squares=model.own_squares / self.packed.unit,
+            weights=weights,
             sums=sums,
         )
 

@@ -1,5 +1,6 @@
 """A model over bits whose long squares are not multiplied out."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,8 @@ import scipy  # it loads its parts on first use, and a plain BQM needs none
 from samplers.models.graph import Graph
 from samplers.models.groups import NO_GROUPS, Groups
 from samplers.models.packing import Packed
+
+_DIGITS = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,12 @@ class PackedFactored(Packed):
 
     @classmethod
     def of(cls, factored: Factored) -> "PackedFactored":
+        """The sweep takes a temperature far below one unit for zero, so the unit is tiny."""
         graph = factored.graph
+        largest = max(
+            np.abs(own).max(initial=0) for own in (graph.linear, graph.couplings, factored.own_squares)
+        )
+        unit = math.ldexp(1, math.frexp(largest)[1] - _DIGITS)
         offset = graph.offset + float(factored.weights @ factored.constants**2)
-        return cls(graph, graph.linear, graph.couplings, np.dtype(np.float64), 1.0, offset, True, factored)
+        biases = graph.linear / unit, graph.couplings / unit
+        return cls(graph, *biases, np.dtype(np.float64), unit, offset, True, factored)

@@ -2,7 +2,8 @@
 
 Keywords are declared in dimod's ``parameters``. A search passes those of these that it finds there:
 ``num_reads``, ``num_sweeps``, ``beta_range``, ``seed``, ``time_limit``, ``num_threads``, ``chain_strength``,
-``return_embedding``, ``initial_states``, ``keep_best``, and ``first_read``, which numbers the reads of a call that is shared out.
+``return_embedding``, ``initial_states``, ``keep_best``, and ``first_read``, which numbers the reads of a
+call that is shared out.
 """
 
 from collections.abc import Callable, Collection, Mapping

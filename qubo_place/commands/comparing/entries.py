@@ -34,7 +34,7 @@ def blank_record(problem: str, entry: str, seed: int, error: str | None = None) 
         "problem": problem, "entry": entry, "seed": seed, "error": error, "method": None,
         "cost": None, "raw_cost": None, "lower_bound": None, "solution": None,
         "seconds": None, "cores_used": None, "timings": {}, "reads": 0, "feasible_reads": {},
-        "improvements": [], "history": [], "machine": None, "exchanges": False,
+        "improvements": [], "history": [], "machine": None,
     }  # fmt: skip
 
 

@@ -91,7 +91,8 @@ def summarise(records: Sequence[Record], reference: Reference, sign: int, tolera
     for stage in ("building", "sampling", "decoding", "polishing"):
         row[f"{stage}_seconds"] = _mean(record["timings"].get(stage) for record in done)
     row["compiling_seconds"] = sum(record["timings"].get("compiling", 0.0) for record in done)
-    row["exchanges"] = any(record.get("exchanges") for record in done)  # stored runs may not say
+    if said := [record["exchanges"] for record in done if "exchanges" in record]:  # stored runs may not say
+        row["exchanges"] = any(said)
     reads = sum(record["reads"] for record in done)
     row["reads"] = reads / len(done) if reads else None
     for family in dict.fromkeys(name for record in done for name in record["feasible_reads"]):

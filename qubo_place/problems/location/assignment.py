@@ -149,7 +149,7 @@ class AssignmentModel(Formulation[KMedianInstance]):
 
     def default_work(self) -> DefaultWork:
         if self.room is not None:
-            return replace(super().default_work(), rounds=240, longest=200)
+            return DefaultWork(rounds=240, reads=32, sweeps=100, longest=200)
         return DefaultWork(rounds=60 if self.size < 40_000 else 40, reads=32, sweeps=500)
 
     def repair(self, bits: np.ndarray) -> np.ndarray:

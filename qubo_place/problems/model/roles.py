@@ -19,12 +19,12 @@ def _numbered(*columns: np.ndarray) -> np.ndarray:
 
 
 def _parted_by_size(
-    roles: np.ndarray, sizes: np.ndarray, factor: float, smaller: float = np.inf
+    roles: np.ndarray, sizes: np.ndarray, factor: float, smaller: float | None = None
 ) -> np.ndarray:
     order = np.lexsort((sizes, roles))
     before, after = sizes[order][:-1], sizes[order][1:]
     sure = (np.diff(roles[order]) != 0) | (after > factor * before)
-    cuts = sure | ((after > smaller * before) & (after >= before + _LEAST_LONGER))
+    cuts = sure | ((after > (smaller or factor) * before) & (after >= before + _LEAST_LONGER))
     counts = np.diff(np.concatenate([[-1], np.flatnonzero(cuts), [len(cuts)]]))
     cuts[cuts] = sure[cuts] | (np.minimum(counts[:-1], counts[1:]) >= _LEAST_ROWS)
     parted = np.zeros(len(roles), np.int64)

@@ -113,4 +113,4 @@ def test_of_rounds_that_tie_the_surest_one_gives_the_multipliers():
 
     model = qp.Model()
     model.constrain(one=model.binary("x", 3).sum() == 1)
-    assert qp.solve(model, search=three_rounds, rounds=3, seed=0).multipliers["one"] == 50
+    assert qp.solve(model, search=three_rounds, rounds=3, seed=0, stop_early=False).multipliers["one"] == 50

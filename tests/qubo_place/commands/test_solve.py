@@ -49,7 +49,12 @@ def test_a_sampler_that_draws_noise_gets_no_credit():
 
 
 def test_energies_that_a_sampler_claims_are_ignored():
-    class Boastful(qp.MetropolisSampler):
+    class Honest(qp.MetropolisSampler):
+        def sample(self, bqm, **options):
+            assert isinstance(bqm, dimod.BQM)
+            return super().sample(bqm, **options)
+
+    class Boastful(Honest):
         def sample(self, bqm, **options):
             sampleset = super().sample(bqm, **options)
             sampleset.record.energy[:] = -np.arange(len(sampleset))
@@ -57,7 +62,7 @@ def test_energies_that_a_sampler_claims_are_ignored():
 
     assert (
         qp.solve(PROBLEM, sampler=Boastful(), seed=0, rounds=9).sampled_cost
-        == qp.solve(PROBLEM, seed=0, rounds=9).sampled_cost
+        == qp.solve(PROBLEM, sampler=Honest(), seed=0, rounds=9).sampled_cost
     )
 
 

@@ -33,13 +33,18 @@ def points(count):
     [
         (lambda: qp.KMedian.from_points(points(1400), 10), "milp"),
         (lambda: qp.TSP.from_points(points(10**6)), "anneal"),
-        (long_row, "qubo"),
         (many_rows, "qubo"),
     ],
 )
 def test_a_limit_too_short_for_a_first_answer_is_refused_with_the_time_needed(build, method):
     with pytest.raises(qp.InputError, match=r"takes about [\d.]+ s, and the time limit is 1 s"):
         qp.solve(build(), method, time_limit=1)
+
+
+def test_only_a_sampler_that_needs_the_bqm_waits_for_it():
+    with pytest.raises(qp.InputError, match="the time limit is 1 s"):
+        qp.solve(long_row(), "qubo", "neal", time_limit=1)
+    assert qp.solve(long_row(), "qubo", time_limit=1).cost == 0
 
 
 def test_a_size_limit_is_named_before_the_time():

@@ -68,7 +68,5 @@ def test_a_result_has_every_key_that_it_had(name, capsys):
     main(["solve", *INPUTS[name], "--seed", "0", "--rounds", "40", "--json"])
     before, now = stored(f"{name}.result.json"), json.loads(capsys.readouterr().out)
     assert before.keys() <= now.keys()
-    assert (before["format_version"], before["history"][0].keys()) == (
-        now["format_version"],
-        now["history"][0].keys(),
-    )
+    assert before["format_version"] == now["format_version"]
+    assert before["history"][0].keys() <= now["history"][0].keys()

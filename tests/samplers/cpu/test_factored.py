@@ -56,6 +56,7 @@ KINDS = ["permutation", "assignment", "gaps", "count"]
 def test_reads_have_boltzmanns_weights(kind, exchanges, monkeypatch):
     monkeypatch.setattr(batches, "_BITS_A_SWAP", 0.25)  # so that a bias in them would outweigh the flips
     monkeypatch.setattr(batches, "_BITS_A_TRADE", 0.25)
+    monkeypatch.setattr(batches, "_UNBALANCED", 1)
     model, bqm = both_forms(kind, np.random.default_rng(1), exchanges=exchanges)
     sampleset = qp.MetropolisSampler().sample(
         model, num_reads=20_000, num_sweeps=60, beta_range=(1, 1), seed=0

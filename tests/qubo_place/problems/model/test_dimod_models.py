@@ -67,13 +67,13 @@ def test_open_bounds_are_derived_from_the_rows_or_refused_by_name():
     )
     with pytest.raises(qp.InputError, match="'m' is unbounded"):
         qp.solve(cqm_of(n + m, n <= 3), "qubo")
-    with pytest.raises(qp.InputError, match="'level' is continuous"):
+    with pytest.raises(qp.InputError, match="'level' is unbounded"):
         qp.solve(cqm_of(X + dimod.Real("level")), "qubo")
     with pytest.raises(qp.InputError, match="bias of 'y' is nan"):
         qp.solve(cqm_of([("x", 1), ("y", np.nan)]))
 
 
-def test_rows_are_grouped_by_label_and_shape_whatever_their_order():
+def test_rows_are_grouped_by_role_whatever_their_order():
     rows = [
         (X + Y == 1, {"label": "pick_0"}),
         (Y + Z == 1, {"label": "pick_1"}),
@@ -84,7 +84,7 @@ def test_rows_are_grouped_by_label_and_shape_whatever_their_order():
         X - Z <= 0,
     ]
     forward, backward = qp.formulate(cqm_of(X + Z, *rows)), qp.formulate(cqm_of(Z + X, *rows[::-1]))
-    assert sorted(forward.families) == ["implication", "limit_at_least_one", "limit_at_most", "needs", "pick"]
+    assert sorted(forward.families) == ["limit_at_least_one", "limit_at_most", "needs", "pick"]
     assert forward.to_bqm() == backward.to_bqm()
 
 

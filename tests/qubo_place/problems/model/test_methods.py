@@ -120,8 +120,7 @@ def test_a_continuous_quadratic_model():
     assert qp.solve(model, seed=0).solution["share"] == pytest.approx(np.array([4, 2, 1]) / 7, abs=1e-3)
     with pytest.raises(qp.InputError, match="only linear models"):
         qp.solve(model, "milp")
-    with pytest.raises(qp.InputError, match=r"share\[0\] is continuous"):
-        qp.solve(model, "qubo")
+    assert qp.solve(model, "qubo", seed=0).solution["share"] == pytest.approx([0.57, 0.29, 0.14])
 
 
 @pytest.mark.parametrize("method", METHODS)
