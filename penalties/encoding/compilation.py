@@ -10,10 +10,13 @@ from penalties.encoding.bits import Bits
 from penalties.encoding.encodings import encode_rows, merge_opposites, with_excess, without_products
 from penalties.encoding.rows import OPEN, Check, Squares
 from penalties.encoding.spelling import Choices, spell_variables
-from penalties.modelling.model import INEQUALITY_ENCODINGS, Family, Model, one_of
+from penalties.modelling.model import INEQUALITY_ENCODINGS, Model, one_of
 from penalties.modelling.polynomials import Polynomials
 from penalties.presolve.reductions import narrowed_variables
 from penalties.presolve.rounding import allowance, bound_sizes
+
+# A longer squared row would fill the objective with pairs, where a running sum serves.
+_LONGEST_IN_OBJECTIVE = 300
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,7 @@ def compile_model(model: Model, choices: Choices) -> Compiled:
 
     sign = -1 if model.maximizing else 1
     objective = cost = over_bits(model.objective.rows.scaled(sign))
-    soft, squares = [], dict[str, Squares]()
+    soft, squares, presolved, mixed = [], dict[str, Squares](), bool(narrowed), False
     largest = np.maximum(*map(np.abs, values.bit_range()))
     for name, family in model.families.items():
         if name in checks:
@@ -90,9 +93,10 @@ def compile_model(model: Model, choices: Choices) -> Compiled:
             checks[name] = check
         else:
             soft.append(Soft(check, family.soft, family.squared))
-            extra, squares[name] = _encode_soft(soft[-1], family, inequalities, bits, name)
+            direct = _needs_no_bits(soft[-1]) & presolve
+            extra, squares[name] = _encode_soft(soft[-1], direct, family.encoding or inequalities, bits, name)
+            presolved |= bool(direct.any())
             objective = (objective + extra).over_bits()
-    presolved, mixed = bool(narrowed), False
     for name, check in merge_opposites(checks).items():
         linear, definitions = without_products(pins.applied(check), bits, name)
         encoding = (name in model.families and model.families[name].encoding) or inequalities
@@ -125,14 +129,36 @@ def compile_model(model: Model, choices: Choices) -> Compiled:
     )
 
 
+def _needs_no_bits(soft: Soft) -> np.ndarray:
+    """Say which soft rows cost a linear sum, or its square, in every state."""
+    check, (lowest, highest) = soft.check, soft.check.rows.bit_range()
+    linear, lengths = (
+        check.rows.sum_by_row(check.rows.quadratic) == 0,
+        np.bincount(check.rows.row, minlength=len(lowest)),
+    )
+    one_way = (lowest >= check.high) | (highest <= check.low)
+    return linear & (
+        (one_way | (check.low == check.high)) & (lengths <= _LONGEST_IN_OBJECTIVE)
+        if soft.squared
+        else one_way
+    )
+
+
 def _encode_soft(
-    soft: Soft, family: Family, inequalities: str, bits: Bits, name: str
+    soft: Soft, direct: np.ndarray, inequalities: str, bits: Bits, name: str
 ) -> tuple[Polynomials, Squares]:
     """Return what the rows add to the objective, and the squares that tie their new bits down."""
-    linear, definitions = without_products(soft.check, bits, name, forbid=False)
+    linear, definitions = without_products(soft.check.take(~direct), bits, name, forbid=False)
     looser, excess = with_excess(linear, bits, name)
-    cost = (excess * excess if soft.squared else excess).scaled(soft.weights)
-    squares = encode_rows(looser, family.encoding or inequalities, bits, name)
+    own = soft.check.take(direct)
+    over = own.rows.bit_range()[0] >= own.high
+    misses = own.rows.shifted(-np.where(over, own.high, own.low)).scaled(np.where(over, 1, -1))
+    excess, weights = (
+        Polynomials.stack([excess, misses]),
+        np.append(soft.weights[~direct], soft.weights[direct]),
+    )
+    cost = (excess * excess if soft.squared else excess).scaled(weights)
+    squares = encode_rows(looser, inequalities, bits, name)
     return cost.gather(np.zeros(len(cost), np.int64), 1), Squares.stack([squares, definitions])
 
 

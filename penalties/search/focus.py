@@ -55,6 +55,7 @@ class Focus:
 
     def __init__(self, model: PenaltyModel, terms: Terms) -> None:
         bounded, self.most_bits = model.bounded, model.most_bits
+        self.whole = model.size <= min(_SMALL, model.most_bits) and not model.on_hardware
         self.free, self.fixed = bounded.low < bounded.high, bounded.low
         own = terms.restricted(np.flatnonzero(self.free), self.fixed)
         self.linear, self.prices = not own.pairs.nnz, np.zeros(len(own.constant))
@@ -105,7 +106,7 @@ class Focus:
         if best is not None:
             doubts[best[free] != values[free]] = -1
         kept = np.sort(free[np.argsort(doubts, kind="stable")[: self.count(breadth)]])
-        if len(kept) == len(values) or len(values) <= min(_SMALL, self.most_bits):
+        if len(kept) == len(values) or self.whole:
             return {}
         kept = kept if len(kept) else np.zeros(1, np.int64)  # not every sampler takes an empty model
         values[kept] = 0

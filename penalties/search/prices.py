@@ -6,6 +6,7 @@ docs/mathematics.md states each rule.
 """
 
 from copy import deepcopy
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,8 @@ from penalties.search.scaling import Measured, ScaledRows
 class _Weights:
     """Factors on a family's weight. The first weight and the limits are in the objective's fine scale."""
 
-    FIRST, LIMITS, SETTLING_ROUNDS, WANTED_FEASIBLE = 0.3, (0.02, 1e12), 3, 0.05
+    FIRST, LIMITS, SETTLING_ROUNDS, WANTED_FEASIBLE = 0.3, (1e-4, 1e12), 3, 0.05
+    LEAST_WHILE_INFEASIBLE = 0.02
     EASE, EASE_IF_MARGIN, EASE_IF_STIFF, STIFF_ABOVE_FEASIBLE = 0.9, 0.95, 0.8, 0.7
     RAISE, RAISE_PER_INFEASIBLE_ROUND, RAISE_AT_MOST, RAISE_IF_MARGIN = 1.15, 0.02, 1.5, 1.05
     FAILING_BELOW, HOLDING_ABOVE, FAMILIES_EASED_FULLY = 0.5, 0.9, 4
@@ -34,6 +36,7 @@ class _Steps:
     """A price's step size, in the fine scale at first. It is never less than a share of the row's weight."""
 
     FIRST, SHRINK, GROW, GROW_ABOVE_ERROR, LEAST_OF_WEIGHT = 0.3, 0.6, 1.3, 0.3, 0.1
+    ON_CHIP_OF_WEIGHT = 0.5
 
 
 class _Margin:
@@ -52,7 +55,8 @@ class _Anneals:
 class _Restart:
     """A new cycle takes the best round's state, with weights times 4 and breadth times 2 to drawn powers."""
 
-    WEIGHT_POWERS, BREADTH_POWERS, FIRST_BREADTH, LEAST_BREADTH = (-1, 0.7), (-0.7, 1), 3, 1.5
+    WEIGHT_POWERS, BREADTH_POWERS, FIRST_BREADTH, LEAST_BREADTH = (-1, 0.7), (-0.7, 1.0), 3, 1.5
+    BREADTH_POWERS_FOR_CHIP, LEAST_BREADTH_FOR_CHIP = (-1.5, 0.5), 1
     BREADTH_IF_INFEASIBLE, CEILING_IF_INFEASIBLE = 1.6, 4
 
 
@@ -77,6 +81,14 @@ def learn_prices(model: PenaltyModel, start: Multipliers) -> Proposals:
         search.learn((yield search.proposal()))
 
 
+class _Best(NamedTuple):
+    """The state that drew the best sample most often, that sample, and the bits that were kept."""
+
+    state: State
+    bits: np.ndarray
+    shaping: dict[str, np.ndarray]
+
+
 class _PriceSearch:
     def __init__(self, model: PenaltyModel, start: Multipliers) -> None:
         self.model, self.rows, self.offsets = model, ScaledRows(model), find_offsets(model.terms)
@@ -85,7 +97,8 @@ class _PriceSearch:
         )  # only spreads the restarts; a run's seed acts through its samples
         self.focus, self.cycle = Focus(model, model.shaped_terms(self.offsets)), Cycle()
         self.best_cost, self.least_miss, self.warmth, self.ceiling = np.inf, np.inf, 0.0, 1.0
-        self.best: tuple[State, np.ndarray] | None = None
+        self.best: _Best | None = None
+        self.best_share, self.on_chip = 0.0, False
         self.rounds = self.stalled_rounds = self.infeasible_rounds = 0
         self._choose_bits(_Restart.FIRST_BREADTH)
         self.mean_bits, self.scales = densities(self.terms), self.focus.scales(self.terms)
@@ -113,7 +126,10 @@ class _PriceSearch:
         )
 
     def _choose_bits(self, breadth: float) -> None:
-        self.shaping = self.offsets | self.focus.shaping(breadth, self.best and self.best[1], self.rng)
+        self._shape(self.offsets | self.focus.shaping(breadth, self.best and self.best.bits, self.rng))
+
+    def _shape(self, shaping: dict[str, np.ndarray]) -> None:
+        self.shaping = shaping
         own = self.model.weighted(Multipliers(dict.fromkeys(self.rows.names, 0.0), shaping=self.shaping))
         self.terms, self.kept = own.terms, own.kept
 
@@ -130,7 +146,9 @@ class _PriceSearch:
             self.rows, own, self.shaping, hot, min(warm, cold * (hot / cold) ** self.warmth)
         )
         growth = _Anneals.GROWTH_IF_PLAIN if self.plain else _Anneals.GROWTH
-        sweeps = grown_sweeps(_Anneals.FIRST_SWEEPS * (4 if self.model.effort < _TINY else 1), growth, self.rounds)
+        sweeps = grown_sweeps(
+            _Anneals.FIRST_SWEEPS * (4 if self.model.effort < _TINY else 1), growth, self.rounds
+        )
         share = _Anneals.TIME_SHARE_IF_PLAIN if self.plain else _Anneals.TIME_SHARE
         return Proposal(multipliers, sweeps, share, self.cycle.carried, 1 / warm)
 
@@ -138,16 +156,25 @@ class _PriceSearch:
         costs = np.where(feedback.judged.feasible, feedback.judged.costs, np.inf)
         self.stalled_rounds += 1
         self.infeasible_rounds = self.infeasible_rounds + 1 if costs.min() == np.inf else 0
-        if costs.min() < self.best_cost:
+        if improved := costs.min() < self.best_cost:
             self.best_cost, self.stalled_rounds = costs.min(), 0
-            self.best = deepcopy(self.state), feedback.bits[costs.argmin()]
+        share = float((costs == costs.min()).mean())
+        if improved or (costs.min() == self.best_cost < np.inf and share > self.best_share):
+            self.best_share, self.best = (
+                share,
+                _Best(deepcopy(self.state), feedback.bits[costs.argmin()], self.shaping),
+            )
 
     def learn(self, feedback: Feedback) -> None:
+        if feedback.broken is not None and not self.on_chip:
+            self._move_to_chip()
         self.note_best(feedback)
         bits, self.rounds = feedback.bits[:, self.kept], self.rounds + 1
         seen, self.mean_bits = self.rows.measure(self.terms, bits), bits.mean(axis=0)
         self.blame = _Weights.BLAME_DECAY * self.blame + seen.broken + 1e-9
-        if self.stalled_rounds > _Anneals.WARM_AFTER_ROUNDS:
+        if self.model.on_hardware and self.best is not None and self.cycle.number % 2:
+            self.warmth = 0.0  # a chip ends as cold as it can, so some cycles look for what survives that
+        elif self.stalled_rounds > _Anneals.WARM_AFTER_ROUNDS:
             self._warm_up(bits)
         self._step_prices(seen)
         self.state.centres = (self.state.centres + seen.mean) / 2
@@ -156,9 +183,19 @@ class _PriceSearch:
             self._steer_weights(seen)
         if feedback.carries and not self.plain:
             self._carry(feedback, bits, seen)
-        if self.cycle.is_over(self.stalled_rounds, self.best is not None) and not self.plain:
+        if self.cycle.is_over(self.stalled_rounds, self.best is not None) and not (
+            self.plain or self.on_chip
+        ):
             self._restart()
             self.mean_bits = feedback.bits[:, self.kept].mean(axis=0)
+
+    def _move_to_chip(self) -> None:
+        """A chip's first call has the best round's multipliers. Its embedding then fixes the bits."""
+        self.on_chip, self.errors, self.infeasible_rounds = True, 0 * self.errors, 0
+        if self.best is not None:
+            self.state = deepcopy(self.best.state)
+            self._shape(self.best.shaping)
+        self.steps = _Steps.ON_CHIP_OF_WEIGHT * self._row_weights
 
     def _warm_up(self, bits: np.ndarray) -> None:
         """End anneals warmer while reads agree: the penalty model's lowest state need not be the optimum."""
@@ -207,10 +244,13 @@ class _PriceSearch:
 
     def _steer_weights(self, seen: Measured) -> None:
         feasible = (seen.misses == 0).all(axis=0).mean()
-        factors = self._easing(feasible) if feasible >= _Weights.WANTED_FEASIBLE else self._raising(seen)
-        self.state.weights = (self.state.weights * factors).clip(
-            *np.multiply(_Weights.LIMITS, self.scales.fine)
-        )
+        weights, (least, most) = self.state.weights, np.multiply(_Weights.LIMITS, self.scales.fine)
+        if feasible >= _Weights.WANTED_FEASIBLE:
+            weights = weights * self._easing(feasible)
+        else:  # a family that holds only because others fail must not lose all its weight
+            floors = np.minimum(weights, _Weights.LEAST_WHILE_INFEASIBLE * self.scales.fine)
+            weights = np.maximum(weights * self._raising(seen), floors)
+        self.state.weights = weights.clip(least, most)
 
     def _easing(self, feasible: float) -> np.ndarray:
         """While enough reads are feasible, give up margin and weight."""
@@ -268,9 +308,10 @@ class _PriceSearch:
                 )
                 self.steps = np.minimum(self.steps, self._row_weights)
         else:
-            state = self.state = deepcopy(self.best[0])
+            state = self.state = deepcopy(self.best.state)
             state.weights *= 4 ** self.rng.uniform(*_Restart.WEIGHT_POWERS)
-            state.breadth = max(
-                _Restart.LEAST_BREADTH, state.breadth * 2 ** self.rng.uniform(*_Restart.BREADTH_POWERS)
-            )
+            powers, least = _Restart.BREADTH_POWERS, _Restart.LEAST_BREADTH
+            if self.model.on_hardware:  # fewer bits make shorter chains
+                powers, least = _Restart.BREADTH_POWERS_FOR_CHIP, _Restart.LEAST_BREADTH_FOR_CHIP
+            state.breadth = max(least, state.breadth * 2 ** self.rng.uniform(*powers))
         self._choose_bits(state.breadth)

@@ -11,7 +11,6 @@ from penalties.search.calls import SamplerCaller
 from penalties.search.chains import tuning_chain_strength
 from penalties.search.feedback import NeedsNoFeedback, Strategy
 from penalties.search.focus import RELAXING
-from penalties.search.pretuning import best_on_chip
 from penalties.search.prices import price_work
 from penalties.search.rounds import Findings, round_seeds, search_rounds
 from penalties.search.strategies import STRATEGIES, fixed, is_general, other_encodings, plain_weights, prices
@@ -148,10 +147,12 @@ class _Search:
         """Tune for a chip and embed, or make ready to search. Send the model to any workers."""
         if self.pretunes:
             with as_input_errors():
-                self._tuned, rounds = tune_for_chip(
+                self._tuned = tune_for_chip(
                     self.model, self.strategy, self.start, self.sampler, replace(self.run, budget=self.budget)
                 )
-            self.run.incumbent.sampled = self.sampled = self.sampled._replace(pretuning_rounds=rounds)
+            self.run.incumbent.sampled = self.sampled = self.sampled._replace(
+                pretuning_rounds=self._tuned.rounds
+            )
         elif isinstance(self.sampler, Embeds):
             self.sampler.prepare(self.model.size, self.model.cover)
         if self.searching:
@@ -181,7 +182,7 @@ class _Search:
         """Return the next of the ``others`` if nothing is feasible within this share of the budget."""
         run, budget = self.run, self.budget
         self.model.relax_until = budget.share(RELAXING).deadline
-        proposals = best_on_chip(self._tuned) if self.pretunes else self.strategy(self.model, self.start)
+        proposals = self._tuned.resumed() if self.pretunes else self.strategy(self.model, self.start)
         if self.adapts and self.model.on_hardware and "chain_strength" not in self.caller.overrides:
             proposals = tuning_chain_strength(proposals, self.start.chain_strength)
         for latest, next_seconds in search_rounds(
