@@ -4,6 +4,7 @@ import math
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import dimod
@@ -30,7 +31,7 @@ class Noise(dimod.Sampler):
 
 
 def _neal(bqm, seed, sweeps, beta_range):
-    ends, reads = time.perf_counter() + SECONDS, int(2e7 / (bqm.num_variables + 100)) + 1
+    ends, reads = time.perf_counter() + SECONDS, int(3e6 / (bqm.num_variables + 100)) + 1
     options = {"beta_range": beta_range, "interrupt_function": lambda: time.perf_counter() > ends}
     return neal.Neal().sample(bqm, num_reads=reads, num_sweeps=sweeps, seed=seed, **options).aggregate()
 
@@ -42,13 +43,14 @@ def neal_on_both_cores(pool, bqm, seed, beta_range=None):
     return dimod.concatenate([job.result() for job in jobs])
 
 
-def exported_to_neal(pool, result, seed):
+def exported_to_neal(pool, cqm):
+    """Export once, and yield the best solution for each seed."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "model.bqm"
-        about = qp.export(result, path)
+        beta_range = qp.export(cqm, path, time_limit=SECONDS, seed=0)["multipliers"]["beta_range"]
         bqm = dimod.BQM.from_file(path.read_bytes())
-        sampleset = neal_on_both_cores(pool, bqm, seed, about["multipliers"]["beta_range"])
-        return qp.decode(result.problem, sampleset, path).sampled_solution
+        for seed in SEEDS:
+            yield qp.decode(cqm, neal_on_both_cores(pool, bqm, seed, beta_range), path).sampled_solution
 
 
 def dimods_own(pool, cqm):
@@ -59,30 +61,30 @@ def dimods_own(pool, cqm):
         bqm, invert = dimod.cqm_to_bqm(cqm)
     except ValueError:  # it takes no quadratic rows, and no integers from other than zero
         return math.inf
-    rows = [invert(sample) for sample in neal_on_both_cores(pool, bqm, 0).truncate(200).samples()]
+    rows = [invert(sample) for sample in neal_on_both_cores(pool, bqm, 0).truncate(50).samples()]
     judged = dimod.SampleSet.from_samples_cqm(rows, cqm).record
     return judged.energy[judged.is_feasible].min(initial=math.inf)
 
 
-def contest(pool, cqm):
-    costs = {name: [] for name in ("Ours", "Flips only", "neal, exported")}
-    for seed in SEEDS:
-        ours, flips = (
-            qp.solve(cqm, "qubo", time_limit=SECONDS, seed=seed, exchanges=own) for own in (True, False)
-        )
-        solutions = ours.sampled_solution, flips.sampled_solution, exported_to_neal(pool, flips, seed)
-        for own, solution in zip(costs.values(), solutions, strict=True):
-            own.append(checked_cost(cqm, solution))
-    noise = qp.solve(cqm, "qubo", Noise(), time_limit=1, seed=0).sampled_solution
-    others = {"`cqm_to_bqm`, neal": dimods_own(pool, cqm), "Noise": checked_cost(cqm, noise)}
-    return {name: float(np.median(own)) for name, own in costs.items()} | others, ours.qubo_size
+def contest(pool, cqm, value):
+    """A run that reaches the value stops, since its gap is then 0."""
+    solve = partial(qp.solve, cqm, "qubo", time_limit=SECONDS, target=value)
+    ours = [solve(seed=seed) for seed in SEEDS]
+    solutions = {
+        "Ours": [result.sampled_solution for result in ours],
+        "Flips only": [solve(seed=seed, exchanges=False).sampled_solution for seed in SEEDS],
+        "neal, exported": list(exported_to_neal(pool, cqm)),
+        "Noise": [qp.solve(cqm, "qubo", Noise(), rounds=50, seed=0).sampled_solution],
+    }
+    costs = {name: np.median([checked_cost(cqm, one) for one in own]) for name, own in solutions.items()}
+    return costs | {"`cqm_to_bqm`, neal": dimods_own(pool, cqm)}, ours[0].qubo_size
 
 
 def run(data):
-    names, results = ["Ours", "Flips only", "neal, exported", "`cqm_to_bqm`, neal", "Noise"], []
+    names, results = ["Ours", "Flips only", "neal, exported", "Noise", "`cqm_to_bqm`, neal"], []
 
     def row(pool, model, cqm, value):
-        costs, size = contest(pool, cqm)
+        costs, size = contest(pool, cqm, value)
         results.append({name: (cost < math.inf, gap(cost, value)) for name, cost in costs.items()})
         cells = (f"{own:.2f}" if feasible else "none" for feasible, own in results[-1].values())
         return model, size.bits, size.free_bits, size.sampled_bits, *cells

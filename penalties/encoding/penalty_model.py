@@ -62,6 +62,8 @@ class PenaltyModel:
 
     #: Whether its BQMs will be embedded. A search then keeps weights lower, since they strain chains.
     on_hardware = False
+    #: Whether a search is for a sampler elsewhere, which gains from fewer bits and more feasible reads.
+    portable = False
     #: The most bits that a search may keep in a round, and when it must be done with the relaxation.
     most_bits = relax_until = math.inf
 

@@ -32,6 +32,7 @@ class Call(NamedTuple):
     sweeps: int | None
     sampled_bits: int
     exchanged: bool
+    carried: bool
     interrupt: KeyboardInterrupt | None = None
 
 
@@ -125,7 +126,7 @@ class SamplerCaller:
             sampleset.info[NUMBERED] = True
         bits = weighted.whole(sampleset.record.sample) if factored else model.bits(sampleset, weighted)
         exchanged = factored is not None and len(factored.groups.members) > 0
-        work = settings.get("num_sweeps"), len(weighted.kept), exchanged
+        work = settings.get("num_sweeps"), len(weighted.kept), exchanged, proposal.carried is not None
         return Call(sampleset, bits, built - began, sampled - built, *work, interrupt)
 
     def _factored(self, weighted: Weighted, multipliers: Multipliers) -> Factored | None:

@@ -25,7 +25,7 @@ class _Weights:
     """Factors on a family's weight. The first weight and the limits are in the objective's fine scale."""
 
     FIRST, LIMITS, SETTLING_ROUNDS, WANTED_FEASIBLE = 0.3, (1e-4, 1e12), 3, 0.05
-    LEAST_WHILE_INFEASIBLE = 0.02
+    LEAST_WHILE_INFEASIBLE, WANTED_IF_PORTABLE = 0.02, 0.1
     EASE, EASE_IF_MARGIN, EASE_IF_STIFF, STIFF_ABOVE_FEASIBLE = 0.9, 0.95, 0.8, 0.7
     RAISE, RAISE_PER_INFEASIBLE_ROUND, RAISE_AT_MOST, RAISE_IF_MARGIN = 1.15, 0.02, 1.5, 1.05
     FAILING_BELOW, HOLDING_ABOVE, FAMILIES_EASED_FULLY = 0.5, 0.9, 4
@@ -49,7 +49,7 @@ class _Anneals:
     """Sweeps grow each round, and fast where there is nothing to learn. They end warmer while reads agree."""
 
     FIRST_SWEEPS, GROWTH, TIME_SHARE, GROWTH_IF_PLAIN, TIME_SHARE_IF_PLAIN = 30, 1.02, 0.05, 1.4, 0.3
-    WANTED_DISTINCT, WARMING, WARM_AFTER_ROUNDS = 0.8, 0.6, 2
+    WANTED_DISTINCT, WARMING, WARM_AFTER_ROUNDS, WARMEST_IF_TINY = 0.8, 0.6, 2, 1.6
 
 
 class _Restart:
@@ -141,10 +141,10 @@ class _PriceSearch:
         own = penalty(self.rows, self.terms, self.state, self.mean_bits, self.focus.linear)
         self.typical = np.exp(self.rows.by_family(np.log(self._row_weights), self.blame))
         hot, cold = temperatures(self.rows, self.scales, own, self.typical, self.blame)
-        warm = hot * (cold / hot) ** self.cycle.depth
-        multipliers = multipliers_of(
-            self.rows, own, self.shaping, hot, min(warm, cold * (hot / cold) ** self.warmth)
-        )
+        warm, last = hot * (cold / hot) ** self.cycle.depth, cold * (hot / cold) ** self.warmth
+        if self.warmth > 1:
+            hot = warm = last
+        multipliers = multipliers_of(self.rows, own, self.shaping, hot, min(warm, last))
         growth = _Anneals.GROWTH_IF_PLAIN if self.plain else _Anneals.GROWTH
         sweeps = grown_sweeps(
             _Anneals.FIRST_SWEEPS * (4 if self.model.effort < _TINY else 1), growth, self.rounds
@@ -200,8 +200,9 @@ class _PriceSearch:
     def _warm_up(self, bits: np.ndarray) -> None:
         """End anneals warmer while reads agree: the penalty model's lowest state need not be the optimum."""
         distinct = len({row.tobytes() for row in bits}) / len(bits)
+        most = _Anneals.WARMEST_IF_TINY if self.model.effort < _TINY else 1
         self.warmth = float(
-            np.clip(self.warmth + _Anneals.WARMING * (_Anneals.WANTED_DISTINCT - distinct), 0, 1)
+            np.clip(self.warmth + _Anneals.WARMING * (_Anneals.WANTED_DISTINCT - distinct), 0, most)
         )
 
     def _subgradient(self, seen: Measured) -> np.ndarray:
@@ -245,7 +246,7 @@ class _PriceSearch:
     def _steer_weights(self, seen: Measured) -> None:
         feasible = (seen.misses == 0).all(axis=0).mean()
         weights, (least, most) = self.state.weights, np.multiply(_Weights.LIMITS, self.scales.fine)
-        if feasible >= _Weights.WANTED_FEASIBLE:
+        if feasible >= (_Weights.WANTED_IF_PORTABLE if self.model.portable else _Weights.WANTED_FEASIBLE):
             weights = weights * self._easing(feasible)
         else:  # a family that holds only because others fail must not lose all its weight
             floors = np.minimum(weights, _Weights.LEAST_WHILE_INFEASIBLE * self.scales.fine)
@@ -311,7 +312,7 @@ class _PriceSearch:
             state = self.state = deepcopy(self.best.state)
             state.weights *= 4 ** self.rng.uniform(*_Restart.WEIGHT_POWERS)
             powers, least = _Restart.BREADTH_POWERS, _Restart.LEAST_BREADTH
-            if self.model.on_hardware:  # fewer bits make shorter chains
+            if self.model.on_hardware or self.model.portable:  # these gain most from fewer bits
                 powers, least = _Restart.BREADTH_POWERS_FOR_CHIP, _Restart.LEAST_BREADTH_FOR_CHIP
             state.breadth = max(least, state.breadth * 2 ** self.rng.uniform(*powers))
         self._choose_bits(state.breadth)

@@ -14,6 +14,8 @@ from penalties.search.calls import Call, SamplerCaller
 from penalties.search.feedback import Feedback, Proposals, as_proposal
 
 _KEPT_SAMPLES = 32
+# A portable round is judged by what one read in so many reaches.
+_SURE_OF = 8
 
 
 class SamplerWarning(UserWarning):
@@ -36,6 +38,8 @@ class Round:
         For each family: its weight, the most that any row adds to that, and the range of its rows' prices.
     bits, sweeps, exchanges
         How many bits were sampled, for how long, and whether with exchange moves beside single flips.
+    carried
+        Whether the reads started from the best of the round before, and not at random.
     """
 
     number: int
@@ -53,6 +57,7 @@ class Round:
     bits: int = 0
     sweeps: int | None = None
     exchanges: bool = False
+    carried: bool = False
 
     def multiplier(self, name: str) -> float:
         """Return a family's weight, or the chain strength."""
@@ -67,6 +72,8 @@ class Findings:
     ----------
     multipliers, call
         Those of the round with the best feasible sample, or else of the latest round.
+    portable
+        Whether they are instead those of the round that drew good samples most surely.
     feasible
         The best feasible sample of each of the best rounds, as ``(cost, bits)``, best first.
     latest
@@ -80,7 +87,8 @@ class Findings:
     call: Call | None = None
     feasible: list[tuple[float, np.ndarray]] = field(default_factory=list)
     latest: np.ndarray | None = None
-    best_share: float = 0.0
+    rank: tuple[float, ...] = (math.inf, math.inf)
+    portable: bool = False
     failure: str | None = None
     seconds: dict[str, float] = field(
         default_factory=lambda: dict.fromkeys(("building", "sampling", "decoding"), 0.0)
@@ -156,6 +164,13 @@ def _judge(model: PenaltyModel, call: Call, carries: bool) -> Feedback:
     )
 
 
+def _rank(costs: np.ndarray, carried: bool, portable: bool) -> tuple[float, ...]:
+    """Of rounds that tie, one that drew the best afresh, and most often, will do so again most surely."""
+    if portable:
+        return np.sort(costs)[len(costs) // _SURE_OF], np.isinf(costs).mean(), costs.min()
+    return costs.min(), carried, (costs > costs.min()).mean()
+
+
 def _record(
     findings: Findings,
     model: PenaltyModel,
@@ -167,10 +182,10 @@ def _record(
     judged, sign = feedback.judged, model.compiled.sign
     costs = np.where(judged.feasible, judged.costs, np.inf)
     lowest, before = float(costs.min()), findings.best_cost
-    # Of rounds that tie, the one that drew the best most often will do so again most surely.
-    share = float((costs == lowest).mean())
-    if lowest < before or not findings.feasible or (lowest == before and share > findings.best_share):
-        findings.multipliers, findings.call, findings.best_share = multipliers, call, share
+    if (
+        rank := _rank(costs, call.carried, findings.portable)
+    ) < findings.rank or lowest == before == math.inf:
+        findings.multipliers, findings.call, findings.rank = multipliers, call, rank
     if lowest < math.inf and all(lowest != cost for cost, _ in findings.feasible):
         entries = [*findings.feasible, (lowest, feedback.bits[costs.argmin()].copy())]
         findings.feasible = sorted(entries, key=lambda entry: entry[0])[:_KEPT_SAMPLES]
@@ -202,5 +217,6 @@ def _record(
             bits=call.sampled_bits,
             sweeps=call.sweeps,
             exchanges=call.exchanged,
+            carried=call.carried,
         )
     )

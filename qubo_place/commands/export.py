@@ -43,7 +43,7 @@ def export(source: Any, path: PathLike, *, ising: bool = False, **options: Any) 
         raise InputError("A .qubo file cannot hold spins. For an Ising model, write .bqm, .coo or .npy.")
     if isinstance(source, Result | Tuning) and options:
         raise InputError(f"This is tuned already, so {next(iter(options))} does not apply.")
-    options.setdefault("exchanges", False)
+    options.setdefault("portable", True)
     source = source if isinstance(source, Result | Tuning) else tune(source, **options)
     result = source.result if isinstance(source, Tuning) else source
     if result.multipliers is None or result.model is None:

@@ -254,6 +254,8 @@ class Outcome(Generic[S]):
         if self._sampled and self.multipliers is not None and self.qubo_size is not None:
             if self.exchanges:
                 yield "Moves", "single flips and exchanges, where other samplers have flips alone"
+            if self._sampled.findings.call and self._sampled.findings.call.carried:
+                yield "Reads", "the best began where earlier ones ended; for fresh ones, tune with portable"
             if rounds := self._sampled.pretuning_rounds:
                 yield (
                     "Tuned first",

@@ -76,6 +76,7 @@ class Tuning(Generic[S]):
             "Stopped",
             "Sampled cost",
             "Moves",
+            "Reads",
             "Tuned first",
         )
         headings += (*HEADINGS, "Chains")

@@ -50,6 +50,9 @@ class QuboOptions(SweepOptions):
         "Whether our sampler adds exchange moves to single flips.  [default: yes]",
         flag="--exchanges/--no-exchanges",
     )
+    portable: bool = option(
+        False, "Tune for a sampler that has only single flips and fresh reads, as export does."
+    )
     max_bits: int | None = option(None, "Leave a model's least promising bits out, down to this many.")
     continuous_step: float | None = option(
         None, "The grid of a model's continuous variables.", metavar="STEP"

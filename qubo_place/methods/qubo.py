@@ -67,7 +67,7 @@ class _Search:
 
     def __init__(self, options: QuboSearch, problem: Problem, backend: Backend, run: Run) -> None:
         self.options, self.run, self.sampler = options, run, backend.sampler
-        self.findings, self._offered_cost = Findings(), math.inf
+        self.findings, self._offered_cost = Findings(portable=options.portable), math.inf
         strategy = _find_strategy(options.search)
         self.model = model = search_model(
             problem,
@@ -107,10 +107,18 @@ class _Search:
         }
         if unknown := given.keys() - keywords_of(self.sampler):
             raise InputError(f"{backend.name} takes no option {min(unknown)!r}.")
-        if self.options.exchanges is not None and "exchanges" in keywords_of(self.sampler):
-            given["exchanges"] = self.options.exchanges
+        exchanges = False if self.options.portable else self.options.exchanges
+        if exchanges is not None and "exchanges" in keywords_of(self.sampler):
+            given["exchanges"] = exchanges
         kind = SamplerCaller if self.options.workers is None else SharedCaller
-        return kind(self.sampler, {}, given | backend.options, clock, paid=is_paid(self.sampler))
+        return kind(
+            self.sampler,
+            {},
+            given | backend.options,
+            clock,
+            paid=is_paid(self.sampler),
+            may_carry=not self.options.portable,
+        )
 
     def _defaults(self) -> dict[str, object]:
         """Return the keywords for each call that the user did not give."""
@@ -173,7 +181,9 @@ class _Search:
         while (model := self._search(until, others)) is not None:
             model.most_bits, until = self.model.most_bits, (1 + until) / 2
             self.model, self.start = model, Multipliers()
-            self.findings = Findings(list(self.findings.history), seconds=self.findings.seconds)
+            self.findings = Findings(
+                list(self.findings.history), seconds=self.findings.seconds, portable=self.options.portable
+            )
             self.sampled = self.sampled._replace(model=model, findings=self.findings)
             if isinstance(self.caller, SharedCaller) and self._workers is not None:
                 self.caller.attach(self._workers, model, self.start)
@@ -181,6 +191,7 @@ class _Search:
     def _search(self, giving_up: float, others: Iterator[PenaltyModel]) -> PenaltyModel | None:
         """Return the next of the ``others`` if nothing is feasible within this share of the budget."""
         run, budget = self.run, self.budget
+        self.model.portable = self.options.portable
         self.model.relax_until = budget.share(RELAXING).deadline
         proposals = self._tuned.resumed() if self.pretunes else self.strategy(self.model, self.start)
         if self.adapts and self.model.on_hardware and "chain_strength" not in self.caller.overrides:

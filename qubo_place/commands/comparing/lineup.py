@@ -39,7 +39,9 @@ class Lineup:
                 dict.fromkeys(known for problem in problems for known in method_names(problem)),
             )
         kinds = [methods_of(problem).get(name) for problem in problems for name in names]
-        options = set(options) - ({"exchanges", "max_bits", "continuous_step"} if None in kinds else set())
+        options = set(options) - (
+            {"exchanges", "portable", "max_bits", "continuous_step"} if None in kinds else set()
+        )
         if unknown := set(options) - {option for kind in kinds if kind for option in kind.declared()}:
             raise WrongArgument(f"Neither compare nor any of these methods takes {min(unknown)!r}.")
 
@@ -62,7 +64,7 @@ class Lineup:
             start, suffix = given, [_label(given, number)] if len(self.multipliers) > 1 else []
             if self.fixed_bqm and given is None:
                 start = tune(
-                    problem, formulation, seed=0, inequalities=self.options["inequalities"], exchanges=False
+                    problem, formulation, seed=0, inequalities=self.options["inequalities"], portable=True
                 ).multipliers
             for label, backend in self.backends.items():
                 untaken = {"num_reads", "num_sweeps"} - set(keywords_of(backend.sampler))

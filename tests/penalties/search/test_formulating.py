@@ -71,6 +71,42 @@ def test_left_out_bits_are_counted_and_not_exported(tmp_path):
     )
 
 
+def test_an_export_is_tuned_for_fresh_reads_and_single_flips(tmp_path):
+    model, optimum = tour()
+    usual, portable = (qp.tune(model, seed=0, rounds=60, portable=own) for own in (False, True))
+    assert any(entry.carried for entry in usual.history)
+    assert not any(entry.carried or entry.exchanges for entry in portable.history)
+    about = qp.export(model, tmp_path / "tour.bqm", seed=0, rounds=60)
+    assert about["multipliers"] == portable.multipliers.to_dict()
+    assert portable.model.decode(portable.result.sampleset)[3].cost < 1.05 * optimum
+
+
+def test_soft_rows_that_are_plain_sums_or_squares_get_no_bits():
+    model = qp.Model()
+    x = model.binary("x", 4)
+    model.add_family("wish", x[0] + x[1] <= 0, soft=2)
+    model.add_family("hours", x.sum() == 3, soft=5, penalty="quadratic")
+    bits = np.array(list(itertools.product([0, 1], repeat=4)))
+    costs = 2 * bits[:, :2].sum(axis=1) + 5 * (bits.sum(axis=1) - 3) ** 2
+    assert qp.formulate(model).to_bqm().energies((bits, range(4))) == pytest.approx(costs)
+
+
+def test_an_encoding_is_chosen_for_integers_and_changed_where_it_fails():
+    model = qp.Model()
+    start = model.integer("start", 2, high=100)
+    model.minimize(start.sum())
+    model.constrain(order=start[0] + 37 <= start[1])
+    result = qp.solve(model, "qubo", seed=0)
+    assert (result.cost, result.multipliers.integers) == (37, "steps")
+    assert (
+        qp.formulate(model, inequalities="prices").to_bqm(result.multipliers).num_variables
+        == result.model.size
+    )
+    model.constrain(odd=6 * start[0] + 10 * start[1] == 402, other=start[1] - start[0] == 38)
+    failed = qp.solve(model, "qubo", seed=0, rounds=100)
+    assert (failed.cost, failed.multipliers.integers, len(failed.history)) == (None, "binary", 100)
+
+
 def test_noise_gets_no_credit_from_the_formulation():
     model, _ = assignment()
     assert qp.solve(model, "qubo", "random", seed=0, rounds=60).sampled_cost is None
