@@ -1,47 +1,31 @@
 """An objective and its constraint families, kept apart until a BQM is asked for."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import dimod
 import numpy as np
 
-from penalties.encoding.compilation import compile_model
-from penalties.encoding.fixing import presolved_bits
+from penalties.encoding.encoded import EncodedModel
 from penalties.encoding.multipliers import KEPT, OFFSETS, ONES, Multipliers
 from penalties.encoding.offsets import find_offsets, with_offsets
-from penalties.encoding.rows import EQUAL, Squares
+from penalties.encoding.rows import EQUAL
 from penalties.encoding.spelling import Choices
 from penalties.encoding.terms import Terms
 from penalties.encoding.weight_rules import RULES, FlipBounds
 from penalties.encoding.weighted import NUMBERED, QuboSize, Weighted
 from penalties.modelling.model import Model, one_of
 from penalties.modelling.polynomials import Polynomials
-from penalties.modelling.values import Values
-from samplers.constrained.program import Program
 
 Weights = Mapping[str, float] | float | str | None
 
 # Safe weights exceed their bound by this factor, so that rounding cannot make a tie of it.
 MARGIN = 1.05
-_CELLS_AT_ONCE = 2**21
 # A bit that was left out is held by so many of the first temperature.
 _HOLD = 50
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """Samples as the original constraints judge them. ``costs`` are to be minimised."""
-
-    costs: np.ndarray
-    violations: dict[str, np.ndarray]  # for each family, the number of violated rows a sample
-
-    @cached_property
-    def feasible(self) -> np.ndarray:
-        return sum(self.violations.values(), np.zeros(len(self.costs), int)) == 0
 
 
 @dataclass(frozen=True)
@@ -54,7 +38,7 @@ class DefaultWork:
     longest: float = math.inf
 
 
-class PenaltyModel:
+class PenaltyModel(EncodedModel):
     """A model encoded in bits. A formulation subclasses it to decode, and to steer, in its own way.
 
     A BQM's variables are the bits' indices, or a dimod model's own labels.
@@ -75,22 +59,12 @@ class PenaltyModel:
         integers: str = "binary",
         continuous_step: float | None = None,
     ) -> None:
-        self.choices = Choices(inequalities, presolve, integers, continuous_step)
-        self.source, self.compiled = model, compile_model(model, self.choices)
+        super().__init__(model, Choices(inequalities, presolve, integers, continuous_step))
         #: Whether its rows, families or bits differ from the model's as it was listed.
         self.presolved = self.compiled.presolved or model.by_label is not None
         self._relative: PenaltyModel | None = None
         self._shaped: tuple[object, tuple[np.ndarray, ...], Terms] | None = None
         self._restricted: tuple[Terms, np.ndarray, np.ndarray, Terms] | None = None
-        self.size = self.compiled.size
-        #: The encoding of inequalities, or None if no row needed one.
-        self.inequalities = self.compiled.inequalities
-        ends = np.cumsum([len(squares) for squares in self.compiled.squares.values()], dtype=int)
-        #: Where each family's rows lie among all `squares`.
-        self.places = {
-            name: slice(end - len(squares), end)
-            for (name, squares), end in zip(self.compiled.squares.items(), ends, strict=True)
-        }
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_shaped": None, "_restricted": None}
@@ -116,32 +90,6 @@ class PenaltyModel:
             return self
         self._relative = PenaltyModel(source, *choices)
         return self._relative
-
-    def impossible_rows(self) -> list[str]:
-        """Name the hard rows that no values within the variables' bounds can meet."""
-        return [
-            str(family.row_name(name, row))
-            for name, family in self.source.families.items()
-            if family.soft is None and not len(self.compiled.grid)  # a value may lie off the grid
-            for row in np.flatnonzero(self.compiled.checks[name].impossible()).tolist()
-        ]
-
-    @property
-    def families(self) -> list[str]:
-        """The names that take a multiplier."""
-        return list(self.places)
-
-    @cached_property
-    def squares(self) -> Squares:
-        return Squares.stack(list(self.compiled.squares.values()))
-
-    def terms_of(self, objective: Polynomials) -> Terms:
-        return Terms.of(self.size, objective, self.squares.rows, self.squares.kind == EQUAL)
-
-    @cached_property
-    def terms(self) -> Terms:
-        """The model's own objective, and all `squares`."""
-        return self.terms_of(self.compiled.objective)
 
     def plain_objective(self) -> Polynomials:
         """Return what a BQM minimises beside its penalties, before any search has shaped it."""
@@ -282,11 +230,6 @@ class PenaltyModel:
             self._shaped = objective, offsets, terms
         return self._shaped[2]
 
-    @cached_property
-    def bounded(self) -> Program:
-        """The model over bits, with the bounds that presolve leaves them."""
-        return presolved_bits(self.terms, self.squares.kind)
-
     def qubo_size(self, multipliers: Multipliers) -> QuboSize:
         """Measure the QUBO of complete multipliers."""
         free = self.bounded.low < self.bounded.high if KEPT in multipliers.shaping else np.ones(self.size)
@@ -299,63 +242,6 @@ class PenaltyModel:
             return DefaultWork(rounds=1, reads=64, sweeps=2000)
         rounds = int(np.clip(160_000 // self.effort, 80, 350))
         return DefaultWork(rounds, reads=64, sweeps=300)
-
-    @property
-    def effort(self) -> int:
-        """A measure of one sweep's work."""
-        return self.size + len(self.compiled.objective.row) // 16 + len(self.squares.rows.row) // 4
-
-    def bit_names(self, labels: Sequence[Hashable]) -> list[str]:
-        """Say what each of a BQM's variables stands for."""
-        if self.compiled.labels is not None:
-            return list(map(str, labels))
-        names: list[str] = []
-        for purpose, owners, places in self.compiled.runs:
-            block = self.source.variables.get(purpose)
-            shape = (owners.max(initial=0) + 1,) if block is None else block.shape or (1,)
-            indices = np.transpose(np.unravel_index(owners, shape)).tolist()
-            spelt = block is None or (
-                block.encoding != "binary" or (block.low != 0).any() or (block.high != 1).any()
-            )
-            names += [
-                (block.element(tuple(index)) if block and block.shape else f"{purpose}{index}")
-                + (f" bit {place}" if spelt else "")
-                for index, place in zip(indices, places.tolist(), strict=True)
-            ]
-        return [names[bit] for bit in labels]  # type: ignore[call-overload]
-
-    def may_be_missing(self) -> np.ndarray:
-        """Say which bits a BQM of this model may leave out. They then count as zero."""
-        return np.zeros(self.size, bool)
-
-    def bits(self, sampleset: dimod.SampleSet, of: Weighted | None = None) -> np.ndarray:
-        """Return samples of either vartype as ``[sample, bit]``, in the record's order.
-
-        ``of`` is the QUBO that they were drawn from, which knows the bits that it left out.
-        """
-        labels, record = sampleset.variables, sampleset.record.sample
-        if not ((record == 1) | (record == (0 if sampleset.vartype is dimod.BINARY else -1))).all():
-            raise ValueError(f"The sample set holds values that are not {sampleset.vartype.name}.")
-        if self.compiled.labels is not None:
-            columns = np.array([self._bit_of.get(label, -1) for label in labels], int)
-        else:
-            columns = (
-                np.arange(len(labels))
-                if labels.is_range
-                else np.array([label if isinstance(label, int | np.integer) else -1 for label in labels], int)
-            )
-        strays = np.flatnonzero((columns < 0) | (columns >= self.size))
-        if len(strays):
-            raise ValueError(
-                f"The sample set has a variable {labels[int(strays[0])]!r} that this model lacks."
-            )
-        missing = ~self.may_be_missing() if of is None else np.isin(np.arange(self.size), of.kept)
-        missing[columns] = False
-        if missing.any() and len(record):
-            raise ValueError(f"The sample set lacks {missing.sum()} of the model's {self.size} variables.")
-        bits = np.tile(np.zeros(self.size, np.int8) if of is None else of.others, (len(record), 1))
-        bits[:, columns] = record == 1
-        return bits
 
     def sampleset(
         self, drawn: dimod.SampleSet, bits: np.ndarray, multipliers: Multipliers
@@ -371,45 +257,6 @@ class PenaltyModel:
         return dimod.SampleSet.from_samples(
             (bits[:, kept], labels), dimod.BINARY, info=info, **drawn.data_vectors
         )
-
-    @cached_property
-    def _bit_of(self) -> dict[Hashable, int]:
-        return {label: bit for bit, label in enumerate(self.compiled.labels or ())}
-
-    def evaluate(self, bits: np.ndarray) -> Evaluation:
-        """Judge ``bits[sample, bit]``. No energy that a sampler reports is trusted."""
-        costs = np.empty(len(bits))
-        violations = {name: np.empty(len(bits), int) for name in self.compiled.checks}
-        stride = max(1, _CELLS_AT_ONCE // max(1, self.size, len(self.squares)))
-        for first in range(0, len(bits), stride):
-            some = slice(first, first + stride)
-            columns = np.ascontiguousarray(bits[some].T).astype(np.float64)
-            costs[some] = self.costs(columns)
-            for name, check in self.compiled.checks.items():
-                violations[name][some] = check.violated(columns).sum(axis=0)
-        return Evaluation(costs, violations)
-
-    def costs(self, columns: np.ndarray) -> np.ndarray:
-        """Return the cost, to be minimised, of each ``columns[bit, sample]``."""
-        return self.compiled.cost(columns)[0] + sum(soft.cost(columns) for soft in self.compiled.soft)
-
-    def solution(self, bits: np.ndarray) -> Any:
-        """Decode one feasible sample exactly as it is."""
-        column = bits[:, None].astype(np.float64)
-        values = self.compiled.values(column)[:, 0]
-        for block in self.source.variables.values():
-            own = values[block.indices]
-            values[block.indices] = np.rint(own) if block.step else own.clip(block.low, block.high)
-        soft = sum(float(soft.cost(column)[0]) for soft in self.compiled.soft)
-        cost = (
-            float(self.source.objective.rows(values[:, None].astype(np.float64))[0, 0])
-            + self.compiled.sign * soft
-        )
-        return Values.of(self.source, values, cost)
-
-    def repair(self, bits: np.ndarray) -> object:
-        """Return what local search can start from, given a sample that need not be feasible; or None."""
-        return None
 
     def _reader(self, sampleset: dimod.SampleSet) -> "PenaltyModel":
         """`to_bqm` may have built another encoding, with other bits."""

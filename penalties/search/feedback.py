@@ -10,8 +10,9 @@ from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
+from penalties.encoding.encoded import Evaluation
 from penalties.encoding.multipliers import Multipliers
-from penalties.encoding.penalty_model import Evaluation, PenaltyModel
+from penalties.encoding.penalty_model import PenaltyModel
 
 
 class Proposal(NamedTuple):

@@ -18,13 +18,16 @@ _SELDOM = 0.005
 class Measured(NamedTuple):
     """Each row's mean value, its spread, and the share of the reads that break it.
 
-    ``misses[family, read]`` adds up by how much a read misses the family's rows.
+    ``misses[family, read]`` adds up by how much a read misses the family's rows. The reads are of
+    the bits of ``terms``.
     """
 
     mean: np.ndarray
     spread: np.ndarray
     broken: np.ndarray
     misses: np.ndarray
+    terms: Terms
+    mean_bits: np.ndarray
 
 
 @kernel
@@ -114,4 +117,4 @@ class ScaledRows:
         """Take ``bits[read, bit]``, of those bits that ``terms`` has."""
         columns = np.ascontiguousarray(bits.T)
         figures, misses = _measure(terms.rows, terms.constant, self._lowest, self.units, self.family, columns)
-        return Measured(*figures, misses)  # type: ignore[call-arg]
+        return Measured(*figures, misses, terms, bits.mean(axis=0))  # type: ignore[call-arg]

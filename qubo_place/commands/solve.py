@@ -77,14 +77,19 @@ def solve(
         Where the search starts, or with ``search=False`` what is used: weights by family, one
         number for all, a rule's name, or the `Multipliers` of an earlier result.
     search
-        ``"prices"`` (the default, and the same as True), ``"grow"``, ``"bisect"``, a strategy of your
-        own, or ``"off"`` (the same as False).
+        ``"prices"`` (the default, and the same as True), ``"weights"``, ``"grow"``, ``"bisect"``, a
+        strategy of your own, or ``"off"`` (the same as False).
     rounds
         The most sampler calls to make.
     num_reads, num_sweeps, sampler_options
         Keywords for each call. The sampler must list them in its ``parameters``.
     inequalities
-        As in `formulate`. A price search takes ``"mixed"`` by default.
+        As in `formulate`. A price search takes ``"prices"`` by default.
+    exchanges, portable
+        Whether our sampler adds exchange moves to single flips; and whether to tune for another sampler,
+        with single flips and fresh reads alone.
+    max_bits, continuous_step
+        For a general model: the most bits to sample, and the grid of its continuous variables.
     on_round
         Called after each sampler call, with its entry of `Result.history` and the share that is spent.
     workers

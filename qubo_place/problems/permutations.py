@@ -7,8 +7,9 @@ from itertools import count
 import dimod
 import numpy as np
 
+from penalties.encoding.encoded import Evaluation
 from penalties.encoding.multipliers import Multipliers
-from penalties.encoding.penalty_model import DefaultWork, Evaluation
+from penalties.encoding.penalty_model import DefaultWork
 from penalties.encoding.weighted import Weighted
 from penalties.modelling.model import Model
 from penalties.modelling.polynomials import Polynomials

@@ -4,9 +4,10 @@ from itertools import cycle
 
 import numpy as np
 
+from penalties.encoding.encoded import Evaluation
 from penalties.encoding.memory import check_memory
 from penalties.encoding.multipliers import Multipliers
-from penalties.encoding.penalty_model import MARGIN, DefaultWork, Evaluation
+from penalties.encoding.penalty_model import MARGIN, DefaultWork
 from penalties.encoding.weighted import Weighted
 from penalties.modelling.model import Model
 from penalties.modelling.polynomials import NONE, Polynomials

@@ -70,7 +70,9 @@ def formulate(
     maximize
         Whether to maximise a dimod model's objective. The BQM is minimised all the same.
     integers
-        How a CQM's integers are spelt: ``"binary"``, ``"one-hot"`` or ``"domain-wall"``.
+        How a CQM's integers are spelt: ``"binary"``, ``"steps"``, ``"one-hot"`` or ``"domain-wall"``.
+    continuous_step
+        The grid of a model's continuous variables. By default, a hundredth to a thousandth of their range.
     inequalities
         For a general model: ``"slack"``, which is exact and the default; ``"prices"`` or
         ``"unbalanced"``, without new bits; or ``"mixed"``, with slack for big-M rows alone.
