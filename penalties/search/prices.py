@@ -45,8 +45,9 @@ def price_work(model: PenaltyModel) -> DefaultWork:
     """Return the work without a time limit. Rounds are short, unless there is nothing to learn."""
     if not len(model.compiled.objective.row) and not (model.squares.kind == OPEN).any():
         return DefaultWork(25, reads=32, sweeps=100, longest=min(200 * model.size, 3e7 / model.effort) + 400)
-    rounds, reads = int(np.clip(240_000 // model.effort, 120, 300)), 64 if model.effort < _TINY else 32
-    return DefaultWork(rounds, reads, sweeps=100, longest=400)
+    if model.effort < _TINY:
+        return DefaultWork(300, reads=64, sweeps=100, longest=400)
+    return DefaultWork(int(np.clip(240_000 // model.effort, 120, 600)), reads=32, sweeps=100, longest=400)
 
 
 def learn_prices(model: PenaltyModel, start: Multipliers) -> Proposals:
