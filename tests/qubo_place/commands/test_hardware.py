@@ -331,9 +331,8 @@ def test_a_model_is_tuned_classically_and_cut_down_to_fit():
     values = sizes + rng.integers(0, 30, 90)
     model.maximize(values @ x)
     model.constrain(room=sizes @ x <= 1000)
-    sampler = qp.QpuSampler(mock := Strict("pegasus", 3), embedding_time_limit=0.01)
-    result = qp.solve(model, sampler=sampler, seed=0)
-    assert (len(mock.sent), len(result.history), result.num_reads) == (10, 10, 10 * 80)
+    result = qp.solve(model, sampler=qp.EmbeddedSampler("P3", embedding_time_limit=0.01), seed=0)
+    assert (len(result.history), result.num_reads) == (10, 10 * 128)
     assert result.qubo_size.sampled_bits <= 24
     assert result.sampled_cost > 0.99 * qp.solve(model, "milp").cost
     assert "Tuned first" in str(result)
