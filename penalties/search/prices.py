@@ -80,7 +80,7 @@ class _PriceSearch:
         self.rounds, self.stalled_rounds, self.warmth, self.on_chip = 0, 0, 0.0, False
         self._choose_bits(breadth := _Restart.FIRST_BREADTH)
         self.mean_bits, self.scales = densities(self.terms), self.focus.scales(self.terms)
-        self.steering = Steering(self.rows, self.scales, self.focus.prices, start, breadth, model.portable)
+        self.steering = Steering(self.rows, self.scales, self.focus.prices, start, breadth, model)
         #: With no objective and exact rows alone, every ground state is an answer.
         self.plain = not self.scales.coarse and not self.rows.open.any()
 
@@ -144,7 +144,7 @@ class _PriceSearch:
             self.warmth = 0.0  # a chip ends as cold as it can, so some cycles look for what survives that
         elif self.stalled_rounds > _Anneals.WARM_AFTER_ROUNDS:
             alike = _Anneals.WANTED_DISTINCT - len({row.tobytes() for row in bits}) / len(bits)
-            most = _Anneals.WARMEST_IF_TINY if self.model.effort < _TINY else 1
+            most = _Anneals.WARMEST_IF_TINY if self.model.effort < _TINY and not self.model.on_hardware else 1
             self.warmth = float(np.clip(self.warmth + _Anneals.WARMING * alike, 0, most))
 
     def _carry(self, feedback: Feedback, bits: np.ndarray, seen: Measured) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from penalties.encoding.multipliers import Multipliers
+from penalties.encoding.penalty_model import PenaltyModel
 from penalties.search.focus import Scales
 from penalties.search.lagrangian import State
 from penalties.search.scaling import Measured, ScaledRows
@@ -11,7 +12,7 @@ from penalties.search.scaling import Measured, ScaledRows
 class _Weights:
     """Factors on a family's weight. The first weight and the limits are in the objective's fine scale."""
 
-    FIRST, LIMITS, SETTLING_ROUNDS, WANTED_FEASIBLE = 0.3, (1e-4, 1e12), 3, 0.05
+    FIRST, LEAST, LEAST_FOR_CHIP, MOST, SETTLING_ROUNDS, WANTED_FEASIBLE = 0.3, 1e-4, 0.06, 1e12, 3, 0.05
     CEILING_IF_INFEASIBLE = 4
     LEAST_WHILE_INFEASIBLE, WANTED_IF_PORTABLE = 0.02, 0.1
     EASE, EASE_IF_MARGIN, EASE_IF_STIFF, STIFF_ABOVE_FEASIBLE = 0.9, 0.95, 0.8, 0.7
@@ -43,12 +44,14 @@ class Steering:
         prices: np.ndarray,
         start: Multipliers,
         breadth: float,
-        portable: bool,
+        model: PenaltyModel,
     ) -> None:
         self.rows, self.scales, self._first_prices = rows, scales, prices * rows.units
         self.state, self.blame = self._first_state(start, breadth), np.full(len(prices), 1e-9)
         self._steps, self._errors = np.full(len(prices), _Steps.FIRST * scales.fine), np.zeros(len(prices))
-        self._wanted_feasible = _Weights.WANTED_IF_PORTABLE if portable else _Weights.WANTED_FEASIBLE
+        self._wanted_feasible = _Weights.WANTED_IF_PORTABLE if model.portable else _Weights.WANTED_FEASIBLE
+        # Without weight, only a warm end tells solutions apart, and a chip ends cold.
+        self._least_weight = scales.fine * (_Weights.LEAST_FOR_CHIP if model.on_hardware else _Weights.LEAST)
         self._ceiling, self._rounds, self._infeasible_rounds = 1.0, 0, 0
         self.typical = self.typical_weights()
 
@@ -140,13 +143,13 @@ class Steering:
 
     def _steer_weights(self, seen: Measured) -> None:
         feasible = (seen.misses == 0).all(axis=0).mean()
-        weights, (least, most) = self.state.weights, np.multiply(_Weights.LIMITS, self.scales.fine)
+        weights = self.state.weights
         if feasible >= self._wanted_feasible:
             weights = weights * self._easing(feasible)
         else:  # a family that holds only because others fail must not lose all its weight
             floors = np.minimum(weights, _Weights.LEAST_WHILE_INFEASIBLE * self.scales.fine)
             weights = np.maximum(weights * self._raising(seen), floors)
-        self.state.weights = weights.clip(least, most)
+        self.state.weights = weights.clip(self._least_weight, _Weights.MOST * self.scales.fine)
 
     def _easing(self, feasible: float) -> np.ndarray:
         """While enough reads are feasible, give up margin and weight."""

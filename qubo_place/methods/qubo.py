@@ -138,7 +138,7 @@ class _Search:
         rounds: float | None = optional_count("rounds", options.rounds)
         if rounds is None and not self.searching and options.num_reads and options.num_sweeps:
             rounds = 1
-        usual = PAID_CALLS if self.pretunes else self.work.rounds if self.searching else 1
+        usual = PAID_CALLS if self.pretunes and self.formulates else self.work.rounds if self.searching else 1
         rounds = self.run.budget.with_work(usual, rounds).work
         if isinstance(self.sampler, Metered):
             rounds = min(rounds, max(self.sampler.most_calls, 1))  # with none left, the call says so
