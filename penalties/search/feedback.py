@@ -47,7 +47,7 @@ class Feedback:
     """One round's samples, ``bits[sample, bit]``, and how they were judged.
 
     A sampler that embeds adds each sample's share of ``broken`` chains, and their strength. ``carries`` says
-    whether the sampler can start from given reads.
+    whether the sampler can start from given reads, and ``exchanged`` whether it made exchange moves.
     """
 
     bits: np.ndarray
@@ -55,6 +55,7 @@ class Feedback:
     broken: np.ndarray | None = None
     chain_strength: float | None = None
     carries: bool = False
+    exchanged: bool = False
 
     def holds(self, family: str) -> float:
         """Return the share of the reads that satisfy a family. A soft one always holds."""

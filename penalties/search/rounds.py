@@ -160,7 +160,12 @@ def _judge(model: PenaltyModel, call: Call, carries: bool) -> Feedback:
     broken = record.chain_break_fraction[rows] if "chain_break_fraction" in record.dtype.names else None
     strength = sampleset.info.get("embedding_context", {}).get("chain_strength")
     return Feedback(
-        bits, model.evaluate(bits), broken, float(strength) if isinstance(strength, Real) else None, carries
+        bits,
+        model.evaluate(bits),
+        broken,
+        float(strength) if isinstance(strength, Real) else None,
+        carries,
+        call.exchanged,
     )
 
 

@@ -19,6 +19,7 @@ from qubo_place.core.method import P
 
 # The best samples come where only a few reads are feasible.
 _WANTED_FEASIBLE = 0.15
+_SHORTER_WITH_EXCHANGES = 6
 _HOT, _COLD, _FIRST_SWEEPS, _GROWTH = 0.45, 0.1, 200, 1.12
 _EASE_IF_STIFF, _STIFF_ABOVE_FEASIBLE, _EASE, _RAISE, _RAISE_IF_NONE_FEASIBLE = 0.7, 0.9, 0.93, 1.05, 1.1
 
@@ -110,6 +111,7 @@ class PermutationModel(Formulation[P], ABC):
             feedback = yield Proposal(
                 replace(proposal, weights=proposal.weights | given), min(sweeps, longest)
             )
+            longest = self.default_work().longest / (_SHORTER_WITH_EXCHANGES if feedback.exchanged else 1)
             x = feedback.bits.reshape(-1, n, n)
             surplus = np.array([x.sum(axis=axis).mean(axis=0) - 1 for axis in (2, 1)])
             prices = prices + weight * surplus.clip(-1, 1)

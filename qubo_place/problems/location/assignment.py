@@ -73,7 +73,7 @@ class AssignmentModel(Formulation[KMedianInstance]):
     @staticmethod
     def least_seconds(problem: KMedianInstance) -> float:
         pairs = problem.num_clients * problem.num_sites
-        return 3e-6 * pairs if pairs <= MOST_PAIRS else 0.0
+        return 4.5e-6 * pairs if pairs <= MOST_PAIRS else 0.0
 
     def _check_couplings(self, kept: np.ndarray) -> None:
         lengths = np.append(kept.sum(axis=1), kept.shape[1])
