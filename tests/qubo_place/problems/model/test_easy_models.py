@@ -51,7 +51,7 @@ def test_rows_labelled_with_words_are_one_family():
 @pytest.mark.parametrize("kind", tiny_models.KINDS)
 def test_tiny_models_agree_with_enumeration(kind):
     rng = np.random.default_rng(0)
-    outcomes = {tiny_models.outcome(tiny_models.tiny_model(kind, rng), seed=0, rounds=100) for _ in range(8)}
+    outcomes = {tiny_models.outcome(tiny_models.tiny_model(kind, rng), seed=0, rounds=40) for _ in range(8)}
     assert outcomes - {"infeasible"} == {"optimal"}
 
 
